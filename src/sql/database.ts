@@ -2,7 +2,7 @@ import { randomUUID } from 'node:crypto';
 import { rm } from 'node:fs/promises';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
-import type { DuckDBConnection, DuckDBDataChunk, DuckDBType } from '@duckdb/node-api';
+import type { DuckDBConnection, DuckDBDataChunk, DuckDBResult, DuckDBType } from '@duckdb/node-api';
 import { abortError, messageOf, TracetabError, throwIfAborted } from '../errors.js';
 import type { TableName } from '../tables/schema.js';
 import { type Engine, startEngine } from './engine.js';
@@ -23,8 +23,10 @@ export interface Piece {
 
 /** A dataset's tables and views in DuckDB. Each query has a connection of its own, so that they can overlap. */
 export class Database {
-  private readonly connections = new Set<DuckDBConnection>();
-  private readonly running = new Set<Promise<unknown>>();
+  /** The open connections. Each keeps its result from the garbage collector until `release` has stopped its query. */
+  private readonly results = new Map<DuckDBConnection, DuckDBResult | null>();
+  /** Calls into DuckDB that have not returned, with any result that must outlive them. */
+  private readonly running = new Map<Promise<unknown>, DuckDBResult | null | undefined>();
   private isClosed = false;
 
   private constructor(
@@ -37,7 +39,7 @@ export class Database {
     const engine = await startEngine({ temp_directory: spillFolder, ...settings });
     try {
       const setUp = "SET GLOBAL TimeZone = 'UTC'; SET GLOBAL parquet_metadata_cache = true;";
-      await engine.connection.run(setUp + (await viewsOver(paths)));
+      await engine.connection.run(setUp + (await viewsOver(engine.connection, paths)));
     } catch (error) {
       engine.close();
       throw error;
@@ -46,11 +48,14 @@ export class Database {
   }
 
   async *stream(sql: string, { params, signal }: QueryOptions = {}): AsyncGenerator<Piece, void> {
-    const connection = await this.step(() => this.engine.instance.connect(), signal);
-    this.connections.add(connection);
+    const connection = await this.step(() => this.connect(), signal);
     const step = <T>(action: () => Promise<T>) => this.step(action, signal, connection);
+    // The reader may be busy with a piece, or never come back for the next.
+    const interrupt = () => this.results.has(connection) && connection.interrupt();
+    signal?.addEventListener('abort', interrupt);
     try {
       const result = await step(() => connection.stream(sql, ...bindable(params)));
+      if (this.results.has(connection)) this.results.set(connection, result);
       const columns = { names: result.deduplicatedColumnNames(), types: result.columnTypes() };
       let isEmpty = true;
       for (let chunk = await step(() => result.fetchChunk()); chunk?.rowCount; ) {
@@ -60,7 +65,8 @@ export class Database {
       }
       if (isEmpty) yield { ...columns, chunk: null };
     } finally {
-      if (this.connections.delete(connection)) connection.closeSync();
+      signal?.removeEventListener('abort', interrupt);
+      await this.release(connection);
     }
   }
 
@@ -81,11 +87,34 @@ export class Database {
   async close(): Promise<void> {
     if (this.isClosed) return;
     this.isClosed = true;
-    await Promise.allSettled(this.running);
-    for (const connection of this.connections) connection.closeSync();
-    this.connections.clear();
+    await Promise.allSettled(this.running.keys());
+    for (const connection of this.results.keys()) void this.release(connection);
+    await Promise.allSettled(this.running.keys());
     this.engine.close();
     await rm(this.spillFolder, { recursive: true, force: true });
+  }
+
+  private async connect(): Promise<DuckDBConnection> {
+    const connection = await this.engine.instance.connect();
+    this.results.set(connection, null);
+    return connection;
+  }
+
+  /**
+   * Closing a connection does not end its streaming query, which would run on until the garbage collector blocked
+   * the main thread on it. An interrupt stops it, and the next statement waits for its tasks on another thread.
+   */
+  private async release(connection: DuckDBConnection): Promise<void> {
+    const result = this.results.get(connection);
+    if (!this.results.delete(connection)) return;
+    connection.interrupt();
+    const closeIt = () => connection.closeSync();
+    await this.track(connection.run('SELECT 1').then(closeIt, closeIt), result);
+  }
+
+  private track<T>(work: Promise<T>, result?: DuckDBResult | null): Promise<T> {
+    this.running.set(work, result);
+    return work.finally(() => this.running.delete(work));
   }
 
   private async step<T>(action: () => Promise<T>, signal?: AbortSignal, connection?: DuckDBConnection): Promise<T> {
@@ -93,10 +122,8 @@ export class Database {
     throwIfAborted(signal);
     // An interrupt that lands between two of the client's own steps is lost, so it is repeated.
     const watch = setInterval(() => (this.isClosed || signal?.aborted) && connection?.interrupt(), 20);
-    const pending = (async () => action())();
-    this.running.add(pending);
     try {
-      return await pending;
+      return await this.track(action());
     } catch (error) {
       if (signal?.aborted) throw abortError(signal);
       this.throwIfClosed();
@@ -105,7 +132,6 @@ export class Database {
       throw new TracetabError('QUERY_FAILED', message, { cause: error });
     } finally {
       clearInterval(watch);
-      this.running.delete(pending);
     }
   }
 }
