@@ -46,6 +46,7 @@ async function expectWhole(folder, newSessions) {
   const dataset = await TraceDataset.open(folder);
   expect(await dataset.rows(FIGURES)).toEqual([EXPECTED]);
   expect(await dataset.rows('SELECT count(*) AS n FROM sessions')).toEqual([{ n: EXPECTED.sessions + newSessions }]);
+  expect(await dataset.rows('SELECT DISTINCT service_tier FROM flat')).toEqual([{ service_tier: null }]);
   for (const [breach, query] of Object.entries(BREACHES))
     expect(Object.values((await dataset.rows(query))[0]), breach).toEqual([0]);
   await dataset.close();

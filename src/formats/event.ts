@@ -16,6 +16,7 @@ export type EventType =
 export type Role = 'user' | 'assistant' | 'tool' | 'system';
 export type Author = 'human' | 'agent';
 export type StopReason = 'end' | 'tool_use' | 'length' | 'aborted' | 'error';
+export type ServiceTier = 'standard' | 'fast' | 'priority' | 'flex' | 'batch';
 export type Outcome = 'ok' | 'error' | 'declined' | 'cancelled';
 export type ToolKind = 'shell' | 'read' | 'edit' | 'search' | 'web' | 'agent' | 'plan' | 'mcp' | 'other';
 
@@ -35,6 +36,7 @@ export class Event {
   response_id: string | null = null;
   model: string | null = null;
   provider: string | null = null;
+  service_tier: ServiceTier | null = null;
   stop_reason: StopReason | null = null;
   tool_call_id: string | null = null;
   tool_name: string | null = null;

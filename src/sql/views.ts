@@ -1,6 +1,9 @@
 import { readFile } from 'node:fs/promises';
-import type { TableName } from '../tables/schema.js';
+import type { DuckDBConnection } from '@duckdb/node-api';
+import { layoutOf } from '../tables/column.js';
+import { TABLE_NAMES, TABLES, type TableName } from '../tables/schema.js';
 import { readParquet } from './parquet.js';
+import { identifier } from './text.js';
 
 /** The files in views/. Each may use what those before it define. */
 const SCRIPTS = ['core', 'interruptions', 'meters', 'sessions'];
@@ -12,7 +15,22 @@ export async function portableViews(): Promise<string> {
 }
 
 /** The same script for tables at the given paths. A dataset's own copy is never run: it may come from anyone. */
-export async function viewsOver(paths: Record<TableName, string>): Promise<string> {
-  const script = await portableViews();
-  return script.replace(/read_parquet\('(\w+)\.parquet'\)/g, (_, table: TableName) => readParquet(paths[table]));
+export async function viewsOver(connection: DuckDBConnection, paths: Record<TableName, string>): Promise<string> {
+  let script = await portableViews();
+  for (const table of TABLE_NAMES) {
+    const rows = await withAllColumns(connection, table, readParquet(paths[table]));
+    script = script.replace(`read_parquet('${table}.parquet')`, () => rows);
+  }
+  return script;
+}
+
+/** A table as this version declares it. The columns that were added after it was written are NULL. */
+export async function withAllColumns(connection: DuckDBConnection, table: TableName, from: string): Promise<string> {
+  const stored = (await connection.run(`FROM ${from} LIMIT 0`)).columnNames();
+  const declared = Object.entries(layoutOf(TABLES[table]));
+  if (declared.every(([name]) => stored.includes(name))) return from;
+  const columns = declared.map(
+    ([name, type]) => `${stored.includes(name) ? '' : `NULL::${type} AS `}${identifier(name)}`,
+  );
+  return `(SELECT ${columns.join(', ')} FROM ${from})`;
 }

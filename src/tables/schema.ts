@@ -76,6 +76,10 @@ export const EVENTS = {
   response_id: ['VARCHAR', "The provider's id for the response"],
   model: ['VARCHAR', "The model that answered, also on that response's calls and results"],
   provider: ['VARCHAR', "That model's provider"],
+  service_tier: [
+    'VARCHAR',
+    '`standard`, `fast`, `priority`, `flex` or `batch`, where the log tells. Estimates follow it',
+  ],
   stop_reason: ['VARCHAR', '`end`, `tool_use`, `length`, `aborted` or `error`'],
   tool_call_id: ['VARCHAR', "The log's id for a call. Ids repeat or are missing: join on `cause_seq`"],
   tool_name: ['VARCHAR', 'Tool name, on calls and results'],
