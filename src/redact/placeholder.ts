@@ -1,5 +1,5 @@
-import { createHash } from 'node:crypto';
 import { type Finding, merged } from './finding.js';
+import { keyedDigest } from './key.js';
 
 // Every credential is a SECRET, so that a value's placeholder doesn't depend on which rule found it.
 const LABELS: Record<string, string> = { email: 'EMAIL', 'user-name': 'USER', url: 'URL', number: 'NUMBER' };
@@ -10,7 +10,7 @@ let last = { kind: '', value: '', placeholder: '' };
 export function placeholderFor(kind: string, value: string): string {
   // A listing repeats one user name on every line.
   if (last.kind !== kind || last.value !== value) {
-    const hash = createHash('sha256').update(`tracetab:${value}`).digest('hex').slice(0, 12);
+    const hash = keyedDigest(`placeholder:${value}`).slice(0, 12);
     last = { kind, value, placeholder: `[${LABELS[kind] ?? 'SECRET'}_${hash}]` };
   }
   return last.placeholder;

@@ -2,6 +2,7 @@ import { availableParallelism } from 'node:os';
 import { Worker } from 'node:worker_threads';
 import { abortError, messageOf, TracetabError, throwIfAborted } from '../errors.js';
 import type { Answers, Cell, Job } from './cells.js';
+import { KEY_VARIABLE, redactionKey } from './key.js';
 import type { RedactOptions } from './redactor.js';
 
 export interface PoolOptions extends RedactOptions {
@@ -97,6 +98,7 @@ export class RedactorPool {
   private startLane(): Lane {
     const worker = new Worker(new URL('./worker.js', import.meta.url), {
       workerData: { secrets: this.options.secrets },
+      env: { ...process.env, [KEY_VARIABLE]: redactionKey() },
       execArgv: [],
       resourceLimits: { maxYoungGenerationSizeMb: 24 },
     });

@@ -1,3 +1,4 @@
+import { createHmac } from 'node:crypto';
 import { writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import fc from 'fast-check';
@@ -128,7 +129,8 @@ test('a value has one placeholder, whichever rule finds it and on every run', as
   expect(redactor.text(`password=${PASSWORD} ${urlWith(`a:${PASSWORD}`)}`)).toBe(
     `password=${placeholder} ${urlWith(`a:${placeholder}`)}`,
   );
-  expect(redactor.text('/home/alice')).toBe('/home/[USER_ca229dc726ea]');
+  const digest = createHmac('sha256', `${process.env.TRACETAB_REDACT_KEY}`).update('placeholder:alice').digest('hex');
+  expect(redactor.text('/home/alice')).toBe(`/home/[USER_${digest.slice(0, 12)}]`);
   expect(redactor.text('/home/alicia')).not.toBe(redactor.text('/home/alice'));
 });
 

@@ -13,6 +13,7 @@ function cleanEnv(env = {}) {
     USERPROFILE: home,
     TMPDIR: tempFolder(),
     HF_ENDPOINT: 'http://127.0.0.1:9',
+    TRACETAB_REDACT_KEY: process.env.TRACETAB_REDACT_KEY,
     ...env,
   };
 }
