@@ -2,6 +2,7 @@ import { createGunzip } from 'node:zlib';
 import { messageOf } from '../errors.js';
 import { type Bytes, counting, peek, pieces } from './bytes.js';
 import { DamagedData, ExpansionMeter, PastLimit } from './expansion.js';
+import { foreignEncoding, toUtf8 } from './text.js';
 
 export { DamagedData };
 
@@ -47,8 +48,8 @@ export async function unpack(source: Bytes, meter = new ExpansionMeter()): Promi
       throw new PastLimit(`it is compressed more than ${MAX_LAYERS} times over; unpack it first`);
     [head, bytes] = await peek(counting(inflate(bytes), (length) => meter.produce(length)));
   }
-  const encoding = utf16Of(head);
-  if (encoding) [head, bytes] = await peek(transcode(bytes, encoding));
+  const encoding = foreignEncoding(Buffer.from(head, 'latin1'));
+  if (encoding) [head, bytes] = await peek(toUtf8(bytes, encoding));
   return { head, bytes, wasWrapped: layers > 0 || encoding !== undefined };
 }
 
@@ -68,11 +69,6 @@ export function isZip(head: string): boolean {
 /** Whether a file that starts with `head` can hold more bytes than it has. */
 export function canExpand(head: string): boolean {
   return isZip(head) || isTar(head) || inflaterFor(head) !== undefined;
-}
-
-export function utf16Of(head: string): 'utf-16le' | 'utf-16be' | undefined {
-  if (head.startsWith('\xff\xfe') || /^[{[]\0[^\0]\0/.test(head)) return 'utf-16le';
-  return head.startsWith('\xfe\xff') || /^\0[{[]\0[^\0]/.test(head) ? 'utf-16be' : undefined;
 }
 
 function inflaterFor(head: string): ((bytes: Bytes) => Bytes) | undefined {
@@ -140,10 +136,4 @@ async function* unzstd(bytes: Bytes): Bytes {
   }
   for await (const piece of pieces(bytes, ZSTD_PIECE_BYTES)) yield* feed(piece, false);
   yield* feed(new Uint8Array(0), true);
-}
-
-async function* transcode(bytes: Bytes, encoding: string): Bytes {
-  const decoder = new TextDecoder(encoding);
-  for await (const chunk of bytes) yield Buffer.from(decoder.decode(chunk, { stream: true }));
-  yield Buffer.from(decoder.decode());
 }

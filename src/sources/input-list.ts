@@ -1,6 +1,7 @@
 import { createReadStream } from 'node:fs';
 import { buffer } from 'node:stream/consumers';
 import { describeSystemError, TracetabError } from '../errors.js';
+import { decodeText, splitLines } from '../read/text.js';
 import { STDIN } from './discover.js';
 
 /** The inputs in a file of one per line. `#` begins a comment at the start of a line or after a space. */
@@ -10,9 +11,7 @@ export async function readInputList(path: string, signal?: AbortSignal): Promise
   const bytes = await buffer(stream).catch((error) => {
     throw new TracetabError('INPUT_NOT_FOUND', `${path}: ${describeSystemError(error)}.`, { cause: error });
   });
-  // Windows PowerShell writes UTF-16.
-  const text = new TextDecoder(bytes[0] === 0xff && bytes[1] === 0xfe ? 'utf-16le' : 'utf-8').decode(bytes);
-  const inputs = text.split(/[\r\n]+/).map((line) => line.replace(/(?:^|\s)#.*/s, '').trim());
+  const inputs = splitLines(decodeText(bytes)).map((line) => line.replace(/(?:^|\s)#.*/s, '').trim());
   if (inputs.some(Boolean)) return inputs.filter(Boolean);
   throw new TracetabError('INPUT_NOT_FOUND', `${path === STDIN ? 'Standard input' : path} names no input.`);
 }

@@ -4,7 +4,7 @@ import { dirname, join, posix } from 'node:path';
 import { gunzipSync } from 'node:zlib';
 import type { JsonObject } from '../read/json.js';
 import { RecordReader } from '../read/record-reader.js';
-import { utf16Of } from '../read/unpack.js';
+import { decodeText } from '../read/text.js';
 import type { InputFile } from './input.js';
 import { spooledPath } from './spool.js';
 
@@ -161,8 +161,7 @@ function recordsOf(loaded: Loaded): JsonObject[] {
   if (loaded.records) return loaded.records;
   const records: JsonObject[] = [];
   const reader = new RecordReader({ record: (record) => records.push(record), bad() {} });
-  const encoding = utf16Of(loaded.bytes.toString('latin1', 0, 4));
-  reader.push(encoding ? Buffer.from(new TextDecoder(encoding).decode(loaded.bytes)) : loaded.bytes);
+  reader.push(Buffer.from(decodeText(loaded.bytes)));
   reader.finish();
   loaded.records = records;
   return records;

@@ -1,6 +1,7 @@
 import { readFile } from 'node:fs/promises';
 import { describeSystemError, TracetabError } from '../errors.js';
 import { isObject } from '../read/json.js';
+import { decodeText } from '../read/text.js';
 
 /** US dollars per million tokens. A cache price that is left out is the input price. */
 export interface ModelPrices {
@@ -27,7 +28,7 @@ export async function loadPrices(source: PriceList | string): Promise<PriceList>
     );
   let list: unknown = source;
   try {
-    if (typeof source === 'string') list = JSON.parse((await readFile(source, 'utf8')).replace(/^\ufeff/, ''));
+    if (typeof source === 'string') list = JSON.parse(decodeText(await readFile(source)));
   } catch (error) {
     throw refuse(describeSystemError(error));
   }

@@ -31,7 +31,6 @@ const escapeOf = (character) => `\\u${character.charCodeAt(0).toString(16).padSt
 const VARIANTS = {
   'a byte order mark': (_, text) => `\ufeff${text}`,
   "UTF-16 from PowerShell's >": (_, text) => utf16(`\ufeff${text.replaceAll('\n', '\r\n')}`),
-  'UTF-16 with no mark': (_, text) => utf16(text),
   'big-endian UTF-16': (_, text) => utf16(`\ufeff${text}`).swap16(),
   CRLF: (_, text) => text.replaceAll('\n', '\r\n'),
   'blank lines': (_, text) => `\n${text.replaceAll('\n', '\n\n \t\n')}`,

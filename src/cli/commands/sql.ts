@@ -1,5 +1,6 @@
 import { readFile } from 'node:fs/promises';
 import { describeSystemError, TracetabError } from '../../errors.js';
+import { decodeText } from '../../read/text.js';
 import { withData } from '../data.js';
 import type { ReadFlags, ResultFlags } from '../flags.js';
 import { deliverQuery } from '../results.js';
@@ -22,7 +23,7 @@ export async function run(words: string[], flags: ReadFlags & ResultFlags & { fi
 
 async function readQuery(path: string): Promise<string> {
   try {
-    return (await readFile(path, 'utf8')).replace(/^\ufeff/, '');
+    return decodeText(await readFile(path));
   } catch (error) {
     throw new TracetabError('INPUT_NOT_FOUND', `${path}: ${describeSystemError(error)}.`);
   }
