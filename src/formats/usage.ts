@@ -9,7 +9,7 @@ export const TOKEN_FIELDS = [
   'reasoning_tokens',
 ] as const;
 
-export type Usage = Pick<Event, (typeof TOKEN_FIELDS)[number] | 'cost'>;
+export type Usage = Pick<Event, (typeof TOKEN_FIELDS)[number] | 'cost'> & { usage_is_partial?: boolean | null };
 
 export const NO_USAGE = Object.fromEntries([...TOKEN_FIELDS, 'cost'].map((field) => [field, null])) as Usage;
 
@@ -33,7 +33,7 @@ export function usageOf(logged: LoggedUsage): Usage | null {
   if (!knowsPrompt && (output ?? null) === null && !cost) return null;
   const read = cacheRead ?? 0;
   const write = cacheWrite ?? 0;
-  return {
+  const usage: Usage = {
     input_tokens: knowsPrompt ? (input ?? Math.max(0, (prompt ?? 0) - read - write)) : null,
     cache_read_tokens: knowsPrompt ? read : null,
     cache_write_tokens: knowsPrompt ? write : null,
@@ -42,6 +42,9 @@ export function usageOf(logged: LoggedUsage): Usage | null {
     reasoning_tokens: reasoning ?? null,
     cost: cost && cost > 0 ? cost : null,
   };
+  // With only the cached part of a prompt known, that part is a lower bound of the whole.
+  if (knowsPrompt && (input ?? prompt ?? null) === null) usage.usage_is_partial = true;
+  return usage;
 }
 
 export function promptTokens(usage: Usage | null): number {

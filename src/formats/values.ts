@@ -1,4 +1,4 @@
-// Readers for fields of untrusted records. A missing field is null; a count of the wrong type rejects its record.
+// Readers for fields of untrusted records. A field that is missing or makes no sense is null.
 import { isObject, type JsonObject, tryParse } from '../read/json.js';
 import { objectsIn } from '../read/lazy-list.js';
 
@@ -38,11 +38,13 @@ export function required(record: JsonObject, key: string): JsonObject {
   return value;
 }
 
+const DECIMAL = /^\d+(?:\.\d+)?$/;
+
+/** Proxies send counts as text or as fractions, and agents work out negative ones. None of it is worth a record. */
 export function count(record: JsonObject, key: string): number | null {
-  const value = record[key];
-  if (value === undefined || value === null) return null;
-  if (typeof value === 'number' && Number.isInteger(value) && value >= 0 && value <= MAX_COUNT) return value;
-  throw new BadRecord(`"${key}" should be a count`);
+  const logged = record[key];
+  const value = typeof logged === 'string' && DECIMAL.test(logged) ? Number(logged) : logged;
+  return typeof value === 'number' && value >= 0 ? int(value) : null;
 }
 
 const ISO_TIME = /^\d{4}-\d\d-\d\d[T ]\d\d:\d\d(?::\d\d(?:\.\d+)?)? ?(Z|[+-]\d\d(?::?\d\d)?)?$/i;

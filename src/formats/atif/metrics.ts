@@ -1,20 +1,19 @@
 import type { JsonObject } from '../../read/json.js';
 import { type Usage, usageOf } from '../usage.js';
-import { count, int, num, obj } from '../values.js';
+import { count, num, obj } from '../values.js';
 
 // The specification leaves these to `extra`, where each producer has its own name.
 const CACHE_WRITE = ['cache_creation_input_tokens', 'cache_creation_tokens', 'cache_write_tokens'];
 const REASONING = ['reasoning_tokens', 'reasoning_output_tokens', 'thoughts_tokens'];
 
 function firstCount(extra: unknown, keys: readonly string[]): number | null {
-  const found = keys.map((key) => int(obj(extra)[key])).find((value) => value !== null && value >= 0);
-  return found ?? null;
+  return keys.map((key) => count(obj(extra), key)).find((value) => value !== null) ?? null;
 }
 
 /** `completion_tokens` should include reasoning. One step with more reasoning than that shows that its writer's don't. */
 export function leavesOutReasoning(step: JsonObject): boolean {
   const metrics = obj(step.metrics);
-  return (firstCount(metrics.extra, REASONING) ?? 0) > (int(metrics.completion_tokens) ?? Infinity);
+  return (firstCount(metrics.extra, REASONING) ?? 0) > (count(metrics, 'completion_tokens') ?? Infinity);
 }
 
 export function stepUsage(metrics: JsonObject, addReasoning: boolean): Usage | null {

@@ -92,7 +92,7 @@ export class Steps {
         model: step.llm_call_count === 0 ? null : model,
         stop_reason: calls.length ? 'tool_use' : results.length ? null : 'end',
         thinking: str(step.reasoning_content),
-        usage_is_partial: step.llm_call_count === 0 ? false : null,
+        ...(step.llm_call_count === 0 && { usage_is_partial: false }),
         ...content,
         ...usage,
       });

@@ -155,7 +155,7 @@ export class Messages {
         ...content,
         // All zeros mean that the provider sent no count.
         ...(totalTokens(usage) ? usage : null),
-        usage_is_partial: wasCut || !totalTokens(usage),
+        ...((wasCut || !totalTokens(usage)) && { usage_is_partial: true }),
       });
       this.lastResponse = response;
       this.roles[response.seq] = 'assistant';

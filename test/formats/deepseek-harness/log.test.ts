@@ -251,8 +251,8 @@ describe('inherited history', () => {
 });
 
 test('an unknown type is kept, and a damaged record costs only itself', async () => {
-  const damaged = [event('assistant/message', { message: null }), reply([], { usage: { outputTokens: '4' } })];
+  const damaged = [event('assistant/message', { message: null })];
   const { events, badLines } = await read([user('a'), event('later/invention'), ...damaged, user('b')]);
   expect(events.map((each) => each.type)).toEqual(['user_message', 'unknown', 'user_message']);
-  expect(badLines.map(({ line }) => line)).toEqual([4, 5]);
+  expect(badLines.map(({ line }) => line)).toEqual([4]);
 });

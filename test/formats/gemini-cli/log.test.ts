@@ -219,14 +219,19 @@ test('a sub-agent knows its parent by its folder, and ends with its last call', 
   expect(events[0].author).toBe('agent');
 });
 
-test('a log without its head still decodes, and a wrong count costs one line', async () => {
+test('a log without its head still decodes, and a wrong count costs nothing else', async () => {
   const { events, badLines } = await decode([
     ...turn(1).slice(4),
-    gemini('x', 'Bad', { tokens: { input: '5' } }),
+    gemini('x', 'Bad', { tokens: { input: -5 } }),
     { novel: true },
   ]);
-  expect(events.map((event) => event.type)).toEqual(['tool_result', 'assistant_message', 'unknown']);
-  expect(badLines).toEqual([{ line: 3, problem: '"input" should be a count' }]);
+  expect(events.map((event) => event.type)).toEqual([
+    'tool_result',
+    'assistant_message',
+    'assistant_message',
+    'unknown',
+  ]);
+  expect(badLines).toEqual([]);
 });
 
 test('a log that stops during a tool is open', async () => {

@@ -49,9 +49,10 @@ describe('usage', () => {
     ]);
   });
 
-  test('of the wrong type costs only its record', async () => {
+  test('written as text is read', async () => {
     const { events, badLines } = await read([...turn('a', 'b'), usage('7')]);
-    expect(badLines).toEqual([{ line: 8, problem: '"output" should be a count' }]);
+    expect(badLines).toEqual([]);
+    expect(events.at(-1).output_tokens).toBe(7);
     expect(labelsSeen(events)).toEqual(['a', 'b']);
   });
 });

@@ -196,14 +196,18 @@ test('undone messages are paid for but not active', async () => {
   expect(total(events, 'output_tokens')).toBe(20);
 });
 
-test('a count of the wrong type costs its message, and a new kind of part is kept', async () => {
+test('a negative count does not cost its message, and a new kind of part is kept', async () => {
   const { events, badLines } = await read([
-    answer(1, 'Bad', tokens('7', 1)),
+    answer(1, 'Odd', tokens(-7, 1)),
     null,
     assistant(2, [text('Good'), { type: 'hologram' }]),
   ]);
-  expect(events).toMatchObject([{ content_text: 'Good' }, { type: 'unknown', subtype: 'hologram' }]);
-  expect(badLines).toEqual([{ line: 1, problem: '"input" should be a count' }]);
+  expect(events).toMatchObject([
+    { content_text: 'Odd', output_tokens: 1, usage_is_partial: true },
+    { content_text: 'Good' },
+    { type: 'unknown', subtype: 'hologram' },
+  ]);
+  expect(badLines).toEqual([{ line: 1, problem: 'a message should be an object' }]);
 });
 
 test('2.x messages give the same kinds of events', async () => {
