@@ -16,7 +16,8 @@ export type EventType =
 export type Role = 'user' | 'assistant' | 'tool' | 'system';
 export type Author = 'human' | 'agent';
 export type StopReason = 'end' | 'tool_use' | 'length' | 'aborted' | 'error';
-export type ServiceTier = 'standard' | 'fast' | 'priority' | 'flex' | 'batch';
+/** A tier that is none of these keeps the log's name. */
+export type ServiceTier = 'standard' | 'fast' | 'priority' | 'flex' | 'batch' | (string & {});
 export type Outcome = 'ok' | 'error' | 'declined' | 'cancelled';
 export type ToolKind = 'shell' | 'read' | 'edit' | 'search' | 'web' | 'agent' | 'plan' | 'mcp' | 'other';
 
@@ -37,6 +38,7 @@ export class Event {
   model: string | null = null;
   provider: string | null = null;
   service_tier: ServiceTier | null = null;
+  inference_region: string | null = null;
   stop_reason: StopReason | null = null;
   tool_call_id: string | null = null;
   tool_name: string | null = null;

@@ -13,7 +13,7 @@ export interface ModelPrices {
   cache_write_1h?: number;
 }
 
-/** By the name in the `model` column, or by `provider/model`. */
+/** By the name in the `model` column, or by `provider/model`. Add `@fast` or the like to price one service tier. */
 export type PriceList = Record<string, ModelPrices>;
 
 const REQUIRED = ['input', 'output'];

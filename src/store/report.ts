@@ -27,7 +27,7 @@ export interface ConversionReport {
   files: Record<FileStatus, number>;
   badLines: number;
   unknownRecords: number;
-  /** Models with tokens but no price. */
+  /** Models with tokens but no price, as `model@tier` outside the standard tier. */
   unpricedModels: string[];
   read: { files: number; bytes: number };
   /** Every failed file, and up to ten bad lines of each other file. */
@@ -43,9 +43,10 @@ type Paths = Record<TableName, string>;
 const totals = (paths: Paths) => `
   WITH of_events AS (
     SELECT count(*) AS events, count(*) FILTER (is_replay AND type = 'assistant_message') AS replayedResponses,
-      coalesce(list(DISTINCT model ORDER BY model) FILTER (
+      coalesce(list_sort(list(DISTINCT concat_ws('@', model, nullif(service_tier, 'standard'))) FILTER (
         cost IS NULL AND model IS NOT NULL AND greatest(input_tokens, cache_read_tokens, cache_write_tokens, output_tokens) > 0
-      ), []) AS unpricedModels
+        AND agent <> 'dataclaw'
+      )), []) AS unpricedModels
     FROM ${readParquet(paths.events)}
   ),
   of_files AS (

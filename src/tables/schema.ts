@@ -80,6 +80,10 @@ export const EVENTS = {
     'VARCHAR',
     '`standard`, `fast`, `priority`, `flex` or `batch`, where the log tells. Estimates follow it',
   ],
+  inference_region: [
+    'VARCHAR',
+    'Where the model ran, such as `us` or `global`, where the log tells. Estimates follow it',
+  ],
   stop_reason: ['VARCHAR', '`end`, `tool_use`, `length`, `aborted` or `error`'],
   tool_call_id: ['VARCHAR', "The log's id for a call. Ids repeat or are missing: join on `cause_seq`"],
   tool_name: ['VARCHAR', 'Tool name, on calls and results'],

@@ -1,9 +1,10 @@
 import { calcPrice } from '@pydantic/genai-prices';
 import { describe, expect, test } from 'vitest';
-import { convert } from '../../dist/index.js';
+import { convert, merge, TraceDataset } from '../../dist/index.js';
 import { useLogs } from '../support/datasets';
-import { SAMPLES, tempFolder } from '../support/files';
+import { logFolder, SAMPLES, tempFolder } from '../support/files';
 import { piLog } from '../support/pi-log';
+import { ClaudeLog } from '../support/writers/claude-code';
 
 const small = { input: 1000, cacheRead: 20_000, cacheWrite: 3000, cacheWrite1h: 1000, output: 500 };
 const plain = { input: 1000, cacheRead: 20_000, output: 500 };
@@ -78,6 +79,42 @@ describe('cost', () => {
     expect(logs.dataset.report.unpricedModels).toEqual(['constructor']);
     expect(await logs.value('SELECT n_unpriced FROM summary')).toBe(1);
   });
+});
+
+test('tiers, regions and totals that get no cost are the same after a merge, which prices again', async () => {
+  const log = new ClaudeLog({ model: 'claude-opus-4-8' });
+  const services = [
+    { service_tier: 'standard', speed: 'standard', inference_geo: 'not_available' },
+    { service_tier: 'standard', speed: 'fast', inference_geo: '' },
+    { service_tier: 'standard', speed: 'fast', inference_geo: 'us' },
+    { service_tier: 'priority' },
+  ];
+  for (const service of services) log.turn('Go', 'Done', { usage: { input: 10_000, output: 2000, service } });
+  const usage = { prompt_tokens: 20_000, completion_tokens: 2000 };
+  const row = { messages: [{ role: 'assistant', content: 'Hi', model: 'gpt-5.4', service_tier: 'flex', usage }] };
+  const dataclaw = {
+    session_id: 'one',
+    model: 'claude-sonnet-4-5',
+    messages: [{ role: 'user', content: 'Hi' }],
+    stats: { user_messages: 1, input_tokens: 900_000, output_tokens: 700 },
+  };
+  const [first, second, merged] = [tempFolder(), tempFolder(), tempFolder()];
+  await convert(logFolder({ 'a.jsonl': log.records, 'b.jsonl': [dataclaw] }), first);
+  await convert(logFolder({ 'c.jsonl': [row] }), second);
+  const report = await merge([first, second], merged);
+  expect(report.unpricedModels).toEqual(['claude-opus-4-8@priority']);
+  const dataset = await TraceDataset.open(merged);
+  const rows = await dataset.rows(`
+    SELECT service_tier, inference_region, cost FROM flat WHERE output_tokens > 0 ORDER BY source_file, seq`);
+  await dataset.close();
+  expect(rows.map(Object.values)).toEqual([
+    ['standard', null, 0.1],
+    ['fast', null, 0.2],
+    ['fast', 'us', 0.22],
+    ['priority', null, null],
+    [null, null, null],
+    ['flex', null, 0.04],
+  ]);
 });
 
 test.each([

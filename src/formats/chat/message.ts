@@ -1,6 +1,7 @@
 // Reads one chat message in any of the usual dialects: OpenAI's, Anthropic's, STS and LLaMA-Factory's.
 import { isObject, type JsonObject, tryParse } from '../../read/json.js';
 import type { EventFields, StopReason } from '../event.js';
+import { serviceOf } from '../service-tier.js';
 import type { ToolSchema } from '../session.js';
 import { type Usage, usageOf } from '../usage.js';
 import { BadRecord, type Content, contentOf, count, joinText, obj, str, toJson, toolInput } from '../values.js';
@@ -58,11 +59,14 @@ export function readMessage(raw: JsonObject): Message {
   if (raw.function_call) message.calls.push(readCall(raw.function_call));
   // mini-swe-agent keeps the provider's whole reply beside the message.
   const reply = obj(obj(raw.extra).response);
+  const usage = obj(raw.usage ?? reply.usage);
   message.response = {
     response_id: str(reply.id),
     model: str(raw.model) ?? str(reply.model),
     stop_reason: STOP_REASONS.get(raw.finish_reason ?? raw.stop_reason) ?? null,
-    ...apiUsage(obj(raw.usage ?? reply.usage)),
+    ...apiUsage(usage),
+    // OpenAI names the tier beside the usage, and Anthropic inside it.
+    ...serviceOf({ ...usage, service_tier: usage.service_tier ?? raw.service_tier ?? reply.service_tier }),
   };
   return message;
 }

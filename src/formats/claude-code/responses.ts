@@ -1,5 +1,6 @@
 import type { JsonObject } from '../../read/json.js';
 import type { Event, StopReason } from '../event.js';
+import { serviceOf } from '../service-tier.js';
 import type { Session } from '../session.js';
 import { promptTokens, totalTokens, type Usage } from '../usage.js';
 import { joinText, num, obj, objects, str, toJson, toolInput, without } from '../values.js';
@@ -61,6 +62,7 @@ export class Responses {
       if (usage && (usage.output_tokens ?? 0) >= (event.output_tokens ?? 0) && totalTokens(usage)) {
         Object.assign(event, usage).cost = num(record.costUSD) || null;
       }
+      noteService(event, obj(message.usage));
       this.addAdvisors(response, obj(message.usage));
     }
     if (record.isAbortedMidStream || record.aborted) this.cut(event, 'aborted');
@@ -122,6 +124,8 @@ export class Responses {
         ...fields,
         ...answeredBy(str(advisor.model)),
         ...anthropicUsage(advisor),
+        // It runs in the same region, but at its own speed.
+        ...serviceOf({ ...usage, speed: null, ...advisor }),
       });
       response.advisorCalls++;
       this.onSpend?.(event);
@@ -151,4 +155,11 @@ export class Responses {
       });
     }
   }
+}
+
+/** A response's early lines can lack the speed and the region. */
+function noteService(event: Event, usage: JsonObject): void {
+  const { service_tier, inference_region } = serviceOf(usage);
+  if ((event.service_tier ?? 'standard') === 'standard') event.service_tier = service_tier ?? event.service_tier;
+  event.inference_region = inference_region ?? event.inference_region;
 }

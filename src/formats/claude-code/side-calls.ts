@@ -1,4 +1,5 @@
 import type { JsonObject } from '../../read/json.js';
+import { serviceOf } from '../service-tier.js';
 import type { Session } from '../session.js';
 import { totalTokens } from '../usage.js';
 import { obj, str, time } from '../values.js';
@@ -41,6 +42,7 @@ export class SideCalls {
         response_id: str(came.requestId),
         ...answeredBy(model),
         ...usage,
+        ...serviceOf(obj(came.usage)),
       });
       session.stamp = stamp;
     }

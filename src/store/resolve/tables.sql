@@ -60,12 +60,15 @@ WITH priced AS (
   LEFT JOIN rates
     ON rates.model = e.model
     AND rates.provider IS NOT DISTINCT FROM e.provider
+    AND rates.service_tier IS NOT DISTINCT FROM e.service_tier
+    AND rates.inference_region IS NOT DISTINCT FROM e.inference_region
     AND rates.slot = price_slot(coalesce(e.timestamp, s.created_at))
-    -- A remainder adds up many requests, so its size says nothing of their tier.
+    -- A remainder adds up many requests, so its size says nothing of theirs.
     AND CASE WHEN e.subtype = 'remainder' THEN 0 ELSE coalesce(e.prompt_tokens, 0) END BETWEEN min_prompt AND max_prompt
 ),
 costed AS (
-  SELECT *, plausible(cost) AS logged, CASE WHEN coalesce(prompt_price, output_price) IS NOT NULL THEN
+  -- dataclaw's totals count cached tokens as fresh input, and some responses several times.
+  SELECT *, plausible(cost) AS logged, CASE WHEN coalesce(prompt_price, output_price) IS NOT NULL AND agent <> 'dataclaw' THEN
     plausible(round((coalesce(prompt_price, 0) + coalesce(output_price, 0)) / 1e6, 10))
   END AS estimated
   FROM priced

@@ -1,12 +1,13 @@
 import { hex, Log, token, USAGE, uuid } from './log';
 
-export function claudeUsage({ input = 0, read = 0, write = 0, write1h = 0, output = 0 }) {
+export function claudeUsage({ input = 0, read = 0, write = 0, write1h = 0, output = 0, service = {} }) {
   return {
     input_tokens: input,
     cache_creation_input_tokens: write,
     cache_read_input_tokens: read,
     cache_creation: { ephemeral_5m_input_tokens: write - write1h, ephemeral_1h_input_tokens: write1h },
     output_tokens: output,
+    ...service,
   };
 }
 
