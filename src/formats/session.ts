@@ -326,7 +326,9 @@ export class Session {
 
 /** Leaves out what depends on how the file is laid out. Text goes in as it is, because escaping it takes long. */
 function addToDigest(hash: Hash, event: Event): void {
-  const { source_line, duration_ms, content_text, thinking, tool_input, details, ...rest } = event;
+  // Datasets keep digests, so a field that was added to events later must stay out, or a merge would miss their duplicates.
+  const { service_tier, inference_region, ...older } = event;
+  const { source_line, duration_ms, content_text, thinking, tool_input, details, ...rest } = older;
   const texts = [content_text, thinking, tool_input, details];
   hash.update(JSON.stringify([Object.values(rest), texts.map((text) => text?.length)]));
   for (const text of texts) if (text) hash.update(text);
