@@ -6,7 +6,7 @@ import { FileDecoder } from './formats/file-decoder.js';
 import type { BadLine } from './formats/file-report.js';
 import type { Session, Sink } from './formats/session.js';
 import { NO_USAGE } from './formats/usage.js';
-import { DamagedData, PastLimit } from './read/expansion.js';
+import { DamagedData, Unusable } from './read/expansion.js';
 
 /** An event with its content. Fields mean what the columns of the same names do, as far as one stream can tell. */
 export interface TraceEvent extends Omit<Event, 'timestamp' | 'ordinal' | 'running_total'> {
@@ -56,7 +56,7 @@ export async function* readEvents(
       await setImmediate();
     }
   } catch (error) {
-    throw error instanceof DamagedData || error instanceof PastLimit
+    throw error instanceof DamagedData || error instanceof Unusable
       ? new TracetabError('BAD_INPUT', `${name}: ${error.message}.`)
       : error;
   }

@@ -3,7 +3,7 @@ import { pipeline } from 'node:stream/promises';
 import zlib from 'node:zlib';
 import { messageOf } from '../errors.js';
 import { type Bytes, pieces } from './bytes.js';
-import { DamagedData, type ExpansionMeter, PastLimit } from './expansion.js';
+import { DamagedData, type ExpansionMeter, Unusable } from './expansion.js';
 
 export interface Member {
   /** As the archive gives it. It is only ever a name, never a place to write to. */
@@ -20,7 +20,9 @@ const LINK = { status: 'skipped', reason: 'a link or a device inside an archive'
 const END_BLOCK = Buffer.alloc(512);
 
 export async function* tarMembers(bytes: Bytes): AsyncGenerator<Member> {
-  const extract = (await import('tar-stream')).extract();
+  const tar = await import('tar-stream');
+  // The option lets it read headers from before POSIX. Its types leave that out.
+  const extract = tar.extract({ allowUnknownFormat: true } as Parameters<typeof tar.extract>[0]);
   let failure: unknown;
   let tail: Buffer = Buffer.alloc(0);
   async function* input(): Bytes {
@@ -40,9 +42,13 @@ export async function* tarMembers(bytes: Bytes): AsyncGenerator<Member> {
   try {
     for await (const entry of extract) {
       const { name: path, type, linkname } = entry.header;
+      // Before POSIX, a folder was a file whose name ends in a slash.
+      if (type === 'directory' || (path.endsWith('/') && !entry.header.size)) {
+        entry.resume();
+        continue;
+      }
       if (type === 'file' || type === 'contiguous-file') yield { path, content: guarded(entry as Bytes, damage) };
-      else if (type !== 'directory')
-        yield { path, content: LINK, ...(type === 'link' && linkname && { sameAs: linkname }) };
+      else yield { path, content: LINK, ...(type === 'link' && linkname && { sameAs: linkname }) };
       entry.resume();
     }
   } catch (error) {
@@ -97,7 +103,7 @@ export async function* zipMembers(path: string, meter: ExpansionMeter): AsyncGen
         yield refusal(`ZIP compression method ${entry.compressionMethod} is not supported; unpack the archive first`);
     }
   } catch (error) {
-    throw error instanceof PastLimit ? error : damage(error);
+    throw error instanceof Unusable ? error : damage(error);
   } finally {
     zip.close();
   }
@@ -112,6 +118,6 @@ async function* guarded(bytes: Bytes, damage: (error: unknown) => unknown): Byte
   try {
     yield* bytes;
   } catch (error) {
-    throw error instanceof PastLimit ? error : damage(error);
+    throw error instanceof Unusable ? error : damage(error);
   }
 }

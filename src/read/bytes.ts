@@ -1,8 +1,13 @@
 /** A source may overwrite a chunk once the next one is asked for. */
 export type Bytes = AsyncIterable<Uint8Array>;
 
-/** Enough to reach the magic of a tar file. */
-const HEAD_BYTES = 264;
+/** The first header of a tar file. */
+export const HEAD_BYTES = 512;
+
+/** The first bytes, in Latin-1. */
+export function headOf(bytes: Uint8Array): string {
+  return Buffer.from(bytes.subarray(0, HEAD_BYTES)).toString('latin1');
+}
 
 /** The first bytes in Latin-1, and the whole stream. */
 export async function peek(bytes: Bytes): Promise<[head: string, whole: Bytes]> {
@@ -17,7 +22,7 @@ export async function peek(bytes: Bytes): Promise<[head: string, whole: Bytes]> 
     if (!next || next.done) break;
     first = first.length ? Buffer.concat([first, next.value]) : next.value;
   }
-  return [Buffer.from(first.subarray(0, HEAD_BYTES)).toString('latin1'), rejoined(first, failure, iterator)];
+  return [headOf(first), rejoined(first, failure, iterator)];
 }
 
 async function* rejoined(

@@ -1,8 +1,15 @@
 /** Compressed data that stops making sense. The bytes that came before it are good. */
 export class DamagedData extends Error {}
 
-/** Input that goes past one of the documented limits. Nothing of it is kept. */
-export class PastLimit extends Error {}
+/** Input of which nothing is kept, such as data that fails its checksum. */
+export class Unusable extends Error {}
+
+/** Input that goes past one of the documented limits. */
+export class PastLimit extends Unusable {}
+
+export function tooLarge(maxBytes: number): PastLimit {
+  return new PastLimit(`it holds more than ${maxBytes / 2 ** 20} MiB`);
+}
 
 /** How far compressed data may grow: to `slack` bytes, and `ratio` more for each byte read. */
 export interface Expansion {

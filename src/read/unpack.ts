@@ -1,8 +1,8 @@
-import { createGunzip } from 'node:zlib';
-import { messageOf } from '../errors.js';
-import { type Bytes, counting, peek, pieces } from './bytes.js';
-import { DamagedData, ExpansionMeter, PastLimit } from './expansion.js';
-import { foreignEncoding, toUtf8 } from './text.js';
+import { type Bytes, counting, HEAD_BYTES, headOf, peek } from './bytes.js';
+import { DamagedData, ExpansionMeter, PastLimit, tooLarge } from './expansion.js';
+import { gunzip, gunzipWhole, isGzip } from './gzip.js';
+import { decodeText, foreignEncoding, toUtf8 } from './text.js';
+import { isZstd, unzstd, unzstdWhole } from './zstd.js';
 
 export { DamagedData };
 
@@ -10,8 +10,17 @@ export { DamagedData };
 export class NotText extends Error {}
 
 const MAX_LAYERS = 3;
-/** What the zstd tool itself opens without being told to. The window is held in memory, and moved for every block. */
-const MAX_WINDOW_BYTES = 2 ** 27;
+
+interface Compression {
+  starts(head: string): boolean;
+  stream(bytes: Bytes): Bytes;
+  whole(data: Buffer, maxBytes: number): Iterable<Uint8Array>;
+}
+
+const COMPRESSIONS: Compression[] = [
+  { starts: isGzip, stream: gunzip, whole: gunzipWhole },
+  { starts: isZstd, stream: unzstd, whole: unzstdWhole },
+];
 
 const BINARY_KINDS: [magic: string, kind: string][] = [
   ['PAR1', 'a Parquet file'],
@@ -43,14 +52,36 @@ export async function unpack(source: Bytes, meter = new ExpansionMeter()): Promi
   };
   let [head, bytes] = await peek(counting(source, noteRead));
   let layers = 0;
-  for (let inflate = inflaterFor(head); inflate; inflate = inflaterFor(head)) {
-    if (++layers > MAX_LAYERS)
-      throw new PastLimit(`it is compressed more than ${MAX_LAYERS} times over; unpack it first`);
-    [head, bytes] = await peek(counting(inflate(bytes), (length) => meter.produce(length)));
+  for (let layer = compressionOf(head); layer; layer = compressionOf(head)) {
+    checkLayers(++layers);
+    [head, bytes] = await peek(counting(layer.stream(bytes), (length) => meter.produce(length)));
   }
   const encoding = foreignEncoding(Buffer.from(head, 'latin1'));
   if (encoding) [head, bytes] = await peek(toUtf8(bytes, encoding));
   return { head, bytes, wasWrapped: layers > 0 || encoding !== undefined };
+}
+
+/** As `unpack`, for a small file and a caller that cannot wait. With `damage`, the bytes are those that came before it. */
+export function unpackWhole(stored: Buffer, maxBytes: number): { bytes: Buffer; damage: string | undefined } {
+  let [bytes, layers] = [stored, 0];
+  let damage: string | undefined;
+  for (let layer = compressionOf(headOf(bytes)); layer; layer = compressionOf(headOf(bytes))) {
+    checkLayers(++layers);
+    const pieces: Uint8Array[] = [];
+    let length = 0;
+    try {
+      for (const piece of layer.whole(bytes, maxBytes)) {
+        length += piece.length;
+        if (length > maxBytes) throw tooLarge(maxBytes);
+        pieces.push(piece);
+      }
+    } catch (error) {
+      if (!(error instanceof DamagedData)) throw error;
+      damage ??= error.message;
+    }
+    bytes = Buffer.concat(pieces);
+  }
+  return { bytes: foreignEncoding(bytes) ? Buffer.from(decodeText(bytes)) : bytes, damage };
 }
 
 /** What a file that starts with `head` is, if it is known not to be text. */
@@ -59,7 +90,7 @@ export function binaryKind(head: string): string | undefined {
 }
 
 export function isTar(head: string): boolean {
-  return head.startsWith('ustar\0', 257) || head.startsWith('ustar  ', 257);
+  return head.startsWith('ustar\0', 257) || head.startsWith('ustar  ', 257) || hasTarChecksum(head);
 }
 
 export function isZip(head: string): boolean {
@@ -68,72 +99,21 @@ export function isZip(head: string): boolean {
 
 /** Whether a file that starts with `head` can hold more bytes than it has. */
 export function canExpand(head: string): boolean {
-  return isZip(head) || isTar(head) || inflaterFor(head) !== undefined;
+  return isZip(head) || isTar(head) || compressionOf(head) !== undefined;
 }
 
-function inflaterFor(head: string): ((bytes: Bytes) => Bytes) | undefined {
-  if (head.startsWith('\x1f\x8b')) return gunzip;
-  const isSkippableFrame = /^[\x50-\x5f]/.test(head) && head.startsWith('\x2a\x4d\x18', 1);
-  return isSkippableFrame || head.startsWith('\x28\xb5\x2f\xfd') ? unzstd : undefined;
+/** Before POSIX a tar file had no magic. Its first header is known by its checksum, which counts its own field as spaces. */
+function hasTarChecksum(head: string): boolean {
+  const field = head.slice(148, 156);
+  if (head.length < HEAD_BYTES || !/^ *[0-7]+[ \0]+$/.test(field) || !head.includes('\0')) return false;
+  const header = Buffer.from(head, 'latin1').fill(' ', 148, 156);
+  return header.reduce((sum, byte) => sum + byte, 0) === Number.parseInt(field, 8);
 }
 
-// Small enough that one piece cannot fill memory: gzip expands up to 1,000 times, and zstd 32,000 times.
-const PIECE_BYTES = 32 * 1024;
-const ZSTD_PIECE_BYTES = 2 * 1024;
-
-async function* gunzip(bytes: Bytes): Bytes {
-  const stream = createGunzip({ chunkSize: 256 * 1024 });
-  const output: Buffer[] = [];
-  let failure: unknown;
-  stream.on('data', (chunk: Buffer) => output.push(chunk));
-  stream.on('error', (error) => {
-    failure = error;
-  });
-  const closed = new Promise((resolve) => stream.on('close', resolve));
-  let fed = 0;
-  try {
-    for await (const piece of pieces(bytes, PIECE_BYTES)) {
-      if (stream.bytesWritten === fed) {
-        await new Promise((resolve) => {
-          stream.once('close', resolve).write(piece, () => resolve(stream.off('close', resolve)));
-        });
-      }
-      yield* output.splice(0);
-      fed += piece.length;
-      // zlib stops at NUL padding without a word, whatever comes after it.
-      const unread = piece.subarray(Math.max(0, piece.length - (fed - stream.bytesWritten)));
-      if (unread.some(Boolean)) failure ??= 'more data after its end';
-      if (failure) break;
-    }
-    stream.end();
-    await closed;
-    yield* output;
-  } finally {
-    stream.destroy();
-  }
-  if (failure) throw new DamagedData(`gzip data is cut short or damaged (${messageOf(failure)})`);
+function compressionOf(head: string): Compression | undefined {
+  return COMPRESSIONS.find(({ starts }) => starts(head));
 }
 
-async function* unzstd(bytes: Bytes): Bytes {
-  const { Decompress } = await import('fzstd');
-  const output: Uint8Array[] = [];
-  const stream = new Decompress((chunk) => {
-    // fzstd has no option for this, and keeps the frame's window in `s.w`.
-    if (((stream as unknown as { s?: { w?: Uint8Array } }).s?.w?.length ?? 0) > MAX_WINDOW_BYTES)
-      throw new PastLimit(`its zstd window is larger than ${MAX_WINDOW_BYTES / 2 ** 20} MiB; unpack it first`);
-    output.push(chunk);
-  });
-  function* feed(piece: Uint8Array, last: boolean): Iterable<Uint8Array> {
-    let failure: unknown;
-    try {
-      stream.push(piece, last);
-    } catch (error) {
-      if (error instanceof PastLimit) throw error;
-      failure = error;
-    }
-    yield* output.splice(0);
-    if (failure) throw new DamagedData(`zstd data is cut short or damaged (${messageOf(failure)})`);
-  }
-  for await (const piece of pieces(bytes, ZSTD_PIECE_BYTES)) yield* feed(piece, false);
-  yield* feed(new Uint8Array(0), true);
+function checkLayers(layers: number): void {
+  if (layers > MAX_LAYERS) throw new PastLimit(`it is compressed more than ${MAX_LAYERS} times over; unpack it first`);
 }

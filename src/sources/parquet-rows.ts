@@ -17,7 +17,7 @@ import { readParquet } from '../sql/parquet.js';
 const TEXT_COLUMNS = /^(?:messages?|conversations?|traces?|traj|trajectory|steps|content|payload)$/;
 
 /** A Parquet file's rows as JSON objects. One chunk is in memory at a time: a row group, or 2,048 rows of a longer one. */
-export async function* parquetRows(path: string): AsyncGenerator<JsonObject, void> {
+export async function* parquetRows(path: string, { onlyLogs = true } = {}): AsyncGenerator<JsonObject, void> {
   const engine = await startEngine({
     threads: 1,
     enable_external_file_cache: false,
@@ -30,7 +30,7 @@ export async function* parquetRows(path: string): AsyncGenerator<JsonObject, voi
       name: table.columnName(at),
       type: table.columnType(at),
     }));
-    if (!columns.some(({ name, type }) => TEXT_COLUMNS.test(name) || holdsObjects(type))) {
+    if (onlyLogs && !columns.some(({ name, type }) => TEXT_COLUMNS.test(name) || holdsObjects(type))) {
       throw new NotText('a Parquet file with no column of messages or traces');
     }
     const result = await table.stream();

@@ -1,10 +1,14 @@
 import { createHash, type Hash } from 'node:crypto';
-import { closeSync, openSync, readdirSync, readFileSync, readSync, statSync } from 'node:fs';
+import { closeSync, openSync, readdirSync, readFileSync, readSync, type Stats, statSync } from 'node:fs';
 import { dirname, join, posix } from 'node:path';
-import { gunzipSync } from 'node:zlib';
+import { LRUCache } from 'lru-cache';
+import { describeSystemError, systemCode } from '../errors.js';
+import { headOf } from '../read/bytes.js';
+import { COMPRESSED_ENDINGS, plainName } from '../read/compressed-names.js';
+import { tooLarge, Unusable } from '../read/expansion.js';
 import type { JsonObject } from '../read/json.js';
 import { RecordReader } from '../read/record-reader.js';
-import { decodeText } from '../read/text.js';
+import { binaryKind, unpackWhole } from '../read/unpack.js';
 import type { InputFile } from './input.js';
 import { spooledPath } from './spool.js';
 
@@ -23,21 +27,33 @@ export interface Dependency {
 
 interface Loaded {
   digest: string;
-  bytes: Buffer;
-  records?: JsonObject[];
+  stored: Buffer;
+  contents?: Contents;
   indexes: Map<string, Map<unknown, JsonObject>>;
+}
+
+interface Contents {
+  records: JsonObject[];
+  /** Why some or all of the file could not be unpacked. */
+  damage?: string | undefined;
+  badLine?: string | undefined;
 }
 
 const MAX_BYTES = 256 * 1024 * 1024;
 /** One index can serve thousands of logs, so the last few sidecars are kept. */
-const MAX_CACHED = 4;
-const cache = new Map<string, Loaded>();
+const cache = new LRUCache<string, Loaded>({ max: 4 });
 
 /** Reads the small files that decoders ask for beside one log, and remembers what they asked. */
 export class Sidecars {
   private readonly asked = new Map<string, Dependency>();
+  private readonly unreadable = new Map<string, string>();
 
   constructor(private readonly file: InputFile) {}
+
+  /** One line for each sidecar that is there, and could not be read in full. */
+  get problems(): string[] {
+    return [...this.unreadable].map(([path, reason]) => `its sidecar ${path}: ${reason}`);
+  }
 
   get dependencies(): Dependency[] {
     return [...this.asked.values()];
@@ -49,7 +65,10 @@ export class Sidecars {
     // What is too large to use matters again only at another size.
     if (!loaded && this.isTooLarge(path)) this.sizeOf(path);
     else this.note({ path, digest: loaded?.digest ?? null });
-    return loaded ? recordsOf(loaded) : [];
+    if (!loaded) return [];
+    const { records, damage, badLine } = contentsOf(loaded);
+    this.report(path, damage ?? badLine);
+    return records;
   }
 
   /** Notes a file that is read by other means, and so may have any size. */
@@ -61,20 +80,25 @@ export class Sidecars {
   lookup(asked: string, field: string, value: string): JsonObject | undefined {
     const path = this.stored(asked);
     const loaded = this.load(path);
+    const { records, damage, badLine }: Contents = loaded ? contentsOf(loaded) : { records: [] };
     if (loaded && !loaded.indexes.has(field)) {
-      loaded.indexes.set(field, new Map(recordsOf(loaded).map((record) => [record[field], record])));
+      loaded.indexes.set(field, new Map(records.map((record) => [record[field], record])));
     }
+    // One bad line in an index is no fault of each log that shares it.
+    this.report(path, damage ?? (records.length ? undefined : badLine));
     const record = loaded?.indexes.get(field)?.get(value);
     this.note({ path, field, value, digest: record && loaded ? digestOfRecord(record, loaded) : null });
     return record;
   }
 
-  sizeOf(path: string): number {
-    const size = this.file.bytes === null ? 0 : (sizeOfFile(sidecarPath(this.file, path)) ?? 0);
+  sizeOf(asked: string): number {
+    const path = this.stored(asked);
+    const size = this.statsOf(path)?.size ?? 0;
     this.note({ path, size, digest: null });
     return size;
   }
 
+  /** Compressed files have the names by which `sidecar` finds them. */
   list(folder: string): string[] {
     const { member, bytes } = this.file;
     let names: string[] = [];
@@ -84,11 +108,12 @@ export class Sidecars {
           readFileSync(spooledPath(member.spool, posix.join(posix.dirname(member.path), folder, '/')), 'utf8'),
         );
       else if (bytes !== null) names = readdirSync(join(dirname(this.file.path), folder)).sort();
-    } catch {
-      // A folder that cannot be listed has no names to give.
+    } catch (error) {
+      if (!/^(?:ENOENT|ENOTDIR|ENAMETOOLONG|ERR_INVALID_ARG_VALUE)$/.test(systemCode(error) ?? ''))
+        this.report(folder, describeSystemError(error));
     }
     this.note({ path: posix.join(folder, '/'), digest: names.length ? digestOf(names.join('/')) : null });
-    return names;
+    return [...new Set(names.map(plainName))];
   }
 
   /** Whether asking again gives the same answers. */
@@ -98,34 +123,53 @@ export class Sidecars {
       this.asked.clear();
       if (field !== undefined) this.lookup(path, field, value ?? '');
       else if (path.endsWith('/')) this.list(path);
-      else this.touch(path);
+      else this.touch(this.stored(path));
       return this.dependencies[0]?.digest === digest;
     });
   }
 
-  /** `gzip -r` renames the sidecars along with the logs. */
-  private stored(path: string): string {
-    const has = (name: string) => sizeOfFile(sidecarPath(this.file, name)) !== null;
-    return this.file.name.endsWith('.gz') && !has(path) && has(`${path}.gz`) ? `${path}.gz` : path;
+  /** Where `path` lies. `gzip -r` and `zstd -r` rename the sidecars along with the logs. */
+  stored(path: string): string {
+    return ['', ...COMPRESSED_ENDINGS].map((ending) => path + ending).find((name) => this.statsOf(name)) ?? path;
+  }
+
+  private statsOf(path: string): Stats | undefined {
+    if (this.file.bytes === null) return undefined;
+    try {
+      const stats = statSync(sidecarPath(this.file, path), { throwIfNoEntry: false });
+      return stats?.isFile() ? stats : undefined;
+    } catch (error) {
+      if (systemCode(error) === 'EACCES') this.report(plainName(path), describeSystemError(error));
+      return undefined;
+    }
   }
 
   private isTooLarge(path: string): boolean {
-    return this.file.bytes !== null && (sizeOfFile(sidecarPath(this.file, path)) ?? 0) > MAX_BYTES;
+    return (this.statsOf(path)?.size ?? 0) > MAX_BYTES;
+  }
+
+  private report(path: string, reason: string | undefined): void {
+    if (reason) this.unreadable.set(path, reason);
   }
 
   private note(dependency: Dependency): void {
     this.asked.set(`${dependency.path}\n${dependency.field}\n${dependency.value ?? dependency.size}`, dependency);
   }
 
-  private load(relativePath: string): Loaded | null {
-    if (this.file.bytes === null) return null;
-    const path = sidecarPath(this.file, relativePath);
-    const loaded = cache.get(path) ?? read(path);
-    if (!loaded) return null;
-    cache.delete(path);
-    cache.set(path, loaded);
-    for (const oldest of cache.keys()) if (cache.size > MAX_CACHED) cache.delete(oldest);
-    return loaded;
+  private load(path: string): Loaded | undefined {
+    const stats = this.statsOf(path);
+    if (!stats) return undefined;
+    const key = `${stats.size} ${stats.ctimeMs} ${sidecarPath(this.file, path)}`;
+    try {
+      if (stats.size > MAX_BYTES) throw tooLarge(MAX_BYTES);
+      if (!cache.has(key)) {
+        const stored = readFileSync(sidecarPath(this.file, path));
+        cache.set(key, { stored, digest: digestOf(stored), indexes: new Map() });
+      }
+    } catch (error) {
+      this.report(path, describeSystemError(error));
+    }
+    return cache.get(key);
   }
 }
 
@@ -135,36 +179,30 @@ export function sidecarPath({ member, path }: InputFile, relativePath: string): 
   return join(dirname(path), relativePath);
 }
 
-function sizeOfFile(path: string): number | null {
-  try {
-    const stats = statSync(path, { throwIfNoEntry: false });
-    return stats?.isFile() ? stats.size : null;
-  } catch {
-    return null;
-  }
+function contentsOf(loaded: Loaded): Contents {
+  loaded.contents ??= parse(loaded.stored);
+  return loaded.contents;
 }
 
-function read(path: string): Loaded | null {
-  if ((sizeOfFile(path) ?? Infinity) > MAX_BYTES) return null;
+function parse(stored: Buffer): Contents {
+  const contents: Contents = { records: [] };
+  const reader = new RecordReader({
+    record: (record) => contents.records.push(record),
+    bad(line, problem) {
+      contents.badLine ??= `line ${line}: ${problem}`;
+    },
+  });
   try {
-    const stored = readFileSync(path);
-    const isGzip = stored[0] === 0x1f && stored[1] === 0x8b;
-    const bytes = isGzip ? gunzipSync(stored, { maxOutputLength: MAX_BYTES }) : stored;
-    return { bytes, digest: digestOf(stored), indexes: new Map() };
-  } catch {
-    // If it is among the inputs, its own row in `files` says why it cannot be read.
-    return null;
+    const { bytes, damage } = unpackWhole(stored, MAX_BYTES);
+    const kind = binaryKind(headOf(bytes));
+    if (kind) return { records: [], damage: `it is ${kind}` };
+    reader.push(bytes);
+    reader.finish();
+    return { ...contents, damage };
+  } catch (error) {
+    if (!(error instanceof Unusable)) throw error;
+    return { records: [], damage: error.message };
   }
-}
-
-function recordsOf(loaded: Loaded): JsonObject[] {
-  if (loaded.records) return loaded.records;
-  const records: JsonObject[] = [];
-  const reader = new RecordReader({ record: (record) => records.push(record), bad() {} });
-  reader.push(Buffer.from(decodeText(loaded.bytes)));
-  reader.finish();
-  loaded.records = records;
-  return records;
 }
 
 function digestOfRecord(record: JsonObject, file: Loaded): string {

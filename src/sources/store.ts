@@ -5,8 +5,8 @@ export interface StoreContext {
   scratch: string;
   /** Marks another file as read for this one's sessions. */
   use(path: string): void;
-  /** Where the file named like this one plus `suffix` lies, also in an archive. Marks it as read, or as looked for. */
-  companion(suffix: string): string;
+  /** Where the file named like this one plus `suffix` lies, unpacked. Marks it as read, or as looked for. */
+  companion(suffix: string): Promise<string>;
 }
 
 /** A kind of file that holds rows instead of lines of text. */

@@ -1,13 +1,14 @@
 // One input file, whatever it turns out to be: a log, a store of rows, or an archive.
-import { closeSync, openSync, rmSync } from 'node:fs';
+import { closeSync, createReadStream, openSync, rmSync } from 'node:fs';
 import { basename, dirname, join, relative, sep } from 'node:path';
 import { describeSystemError, messageOf, systemCode } from '../errors.js';
 import { FileDecoder } from '../formats/file-decoder.js';
 import { type BadLine, type FileReport, refusal } from '../formats/file-report.js';
 import type { Format } from '../formats/format.js';
 import { tarMembers, zipMembers } from '../read/archives.js';
-import { DamagedData, ExpansionMeter, PastLimit } from '../read/expansion.js';
-import { isTar, isZip, NotText, unpack } from '../read/unpack.js';
+import { plainName } from '../read/compressed-names.js';
+import { DamagedData, ExpansionMeter, Unusable } from '../read/expansion.js';
+import { binaryKind, isTar, isZip, NotText, unpack } from '../read/unpack.js';
 import { fileBytes } from '../sources/file-bytes.js';
 import type { InputFile } from '../sources/input.js';
 import { Sidecars, sidecarPath } from '../sources/sidecars.js';
@@ -55,7 +56,25 @@ export async function decodeFile(
   });
   let members: InputFile[] = [];
   const copy = join(scratch, `copy-${key}`);
-  let isCopied = false;
+  const copies: string[] = [];
+
+  async function companion(suffix: string): Promise<string> {
+    const name = sidecars.stored(plainName(basename(file.member?.path ?? file.path)) + suffix);
+    sidecars.touch(name);
+    const path = sidecarPath(file, name);
+    if (name === plainName(name)) return path;
+    try {
+      const { head, bytes } = await unpack(createReadStream(path), meter);
+      const kind = binaryKind(head);
+      if (kind) throw new Unusable(`it is ${kind}`);
+      copies.push(copy + suffix);
+      await spoolBytes(bytes, copy + suffix);
+    } catch (error) {
+      if (writeFailure(error)) throw error;
+      throw new Unusable(`its sidecar ${name}: ${describeSystemError(error)}`);
+    }
+    return copy + suffix;
+  }
 
   async function read(): Promise<FileReport | null> {
     const unpacked = await unpack(source, meter);
@@ -66,16 +85,14 @@ export async function decodeFile(
       return decoder.report();
     }
     // A ZIP file and a store are read by seeking, which takes a plain file.
-    isCopied = !isTar(head) && (wasWrapped || file.bytes === null);
-    if (isCopied) await spoolBytes(bytes, copy);
+    const isCopied = !isTar(head) && (wasWrapped || file.bytes === null);
+    if (isCopied) {
+      copies.push(copy);
+      await spoolBytes(bytes, copy);
+    }
     const path = isCopied ? copy : file.path;
     if (store) {
       const use = (other: string) => void sidecars.touch(relative(dirname(path), other).replaceAll(sep, '/'));
-      const companion = (suffix: string) => {
-        const name = basename(file.member?.path ?? file.path) + suffix;
-        sidecars.touch(name);
-        return sidecarPath(file, name);
-      };
       await decoder.decodeRows(store.rows(path, { scratch, use, companion }));
       return decoder.report();
     }
@@ -101,10 +118,16 @@ export async function decodeFile(
   } finally {
     await source.return(undefined);
     for (const fd of spools) closeSync(fd);
-    if (isCopied) rmSync(copy, { force: true });
+    for (const path of copies) rmSync(path, { force: true });
   }
   if (report?.status === 'converted' && !sink.file.sessions) {
     report = { ...refusal('skipped', 'not one of the agents asked for'), format: report.format };
+  }
+  if (report?.status === 'converted') {
+    // What a sidecar would have added is missing from this log's rows, so it counts against the log's first line.
+    const bad = sidecars.problems.map((problem) => ({ line: 1, problem }));
+    someBadLines.unshift(...bad.slice(0, MAX_LISTED_BAD_LINES));
+    report = { ...report, badLines: (report.badLines ?? 0) + bad.length, firstBadLine: bad[0] ?? report.firstBadLine };
   }
   // Progress also counts what was passed over.
   onRead(Math.max(0, (file.bytes ?? 0) - bytesRead));
@@ -120,7 +143,7 @@ export async function decodeFile(
 }
 
 function reasonFor(error: unknown, line: number): string {
-  if (error instanceof DamagedData || error instanceof PastLimit) return error.message;
+  if (error instanceof DamagedData || error instanceof Unusable) return error.message;
   if (/^E[A-Z]+$/.test(systemCode(error) ?? '')) return describeSystemError(error);
   return `line ${line}: the decoder failed (${messageOf(error)})`;
 }

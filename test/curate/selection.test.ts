@@ -1,8 +1,10 @@
 import { readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
+import { gzipSync } from 'node:zlib';
 import { describe, expect, test } from 'vitest';
 import { useLogs } from '../support/datasets';
-import { jsonl, tempFolder } from '../support/files';
+import { jsonl, logFolder, tempFolder } from '../support/files';
+import { zstd } from '../support/writers/archives';
 import { exported, idOf, named, piLog, piLogs, prose, result, says, user } from './support';
 
 const text = (topic, count) => prose(topic, count).join(' ');
@@ -71,7 +73,23 @@ describe('cleaning', () => {
     ]);
   });
 
+  test('a benchmark may be compressed, UTF-16 or Parquet', async () => {
+    const item = { id: 'q-1', question: text('question', 8) };
+    const folder = logFolder({
+      'bench.gz': gzipSync(jsonl([item])),
+      'bench.zst': zstd(jsonl([item])),
+      'bench.txt': Buffer.from(`\ufeff${JSON.stringify(item)}\r`, 'utf16le'),
+    });
+    await logs.rows(`COPY (SELECT 'q-1' AS id, '${item.question}' AS question) TO '${join(folder, 'bench.parquet')}'`);
+    for (const name of ['bench.gz', 'bench.zst', 'bench.txt', 'bench.parquet']) {
+      const { dropped } = await exported(logs, { excludeOverlap: join(folder, name) });
+      expect(dropped).toMatchObject([removal('asked', 'overlap', `${name}:1 (q-1)`)]);
+    }
+  });
+
   test.each([
+    [gzipSync(jsonl([{ q: text('question', 80) }])).subarray(0, -4), 'bench.jsonl: gzip data is cut short'],
+    ['%PDF-1.7', 'bench.jsonl is a PDF file'],
     ['{"q":"short"}\n', 'has no text of 8 words'],
     ['\n{"q":\n', 'bench.jsonl:2: invalid JSON'],
   ])('a useless benchmark is refused', async (content, message) => {

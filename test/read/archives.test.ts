@@ -5,7 +5,7 @@ import { describe, expect, test } from 'vitest';
 import { ExpansionMeter } from '../../dist/read/expansion.js';
 import { logFolder, tempFolder } from '../support/files';
 import { mapValues, readInputs, seeded, TEXT_SAMPLES } from '../support/inputs';
-import { tar, zip, zstd, zstdRun } from '../support/writers/archives';
+import { tar, v7Tar, zip, zstd, zstdRun } from '../support/writers/archives';
 
 const { bytes: LOG } = TEXT_SAMPLES.find(({ name }) => name.startsWith('pi/first-steps'));
 const asPipe = (file) => ({ ...file, bytes: null });
@@ -15,6 +15,13 @@ async function read(bytes, adjust?) {
   const found = await readInputs(join(logFolder({ a: bytes }), 'a'), adjust);
   return mapValues(found, ({ status, reason }) => (reason ? `${status}: ${reason}` : status));
 }
+
+test('a tar file from before POSIX is read', async () => {
+  const archive = await v7Tar({ 'x/': '', 'x/1.jsonl': LOG, 'x/2.jsonl': LOG });
+  const expected = { 'a!/x/1.jsonl': 'converted', 'a!/x/2.jsonl': 'converted' };
+  expect(await read(archive)).toEqual(expected);
+  expect(await read(gzipSync(archive))).toEqual(expected);
+});
 
 describe.each([
   ['ZIP', zip],

@@ -1,9 +1,13 @@
+import { Readable } from 'node:stream';
+import { buffer } from 'node:stream/consumers';
 import { gzipSync } from 'node:zlib';
+import { compress as compressed } from '@cloudpss/zstd/napi';
 import { describe, expect, test } from 'vitest';
+import { unpack } from '../../dist/read/unpack.js';
 import { decode } from '../support/decode';
 import { jsonl, logFolder } from '../support/files';
-import { CASES, chunked, readInputs, TEXT_SAMPLES, unplaced } from '../support/inputs';
-import { zstd, zstdRun } from '../support/writers/archives';
+import { chunked, readInputs, TEXT_SAMPLES } from '../support/inputs';
+import { skippableFrame, zstd, zstdFarMatch, zstdRun } from '../support/writers/archives';
 
 const { bytes: LOG, records } = TEXT_SAMPLES.find(({ name }) => name.startsWith('pi/long-afternoon'));
 const read = async (bytes) => (await readInputs(logFolder({ log: bytes })))['logs/log'];
@@ -58,24 +62,47 @@ test('what follows NUL padding in gzip data is not dropped in silence', async ()
   }
 });
 
-test('a wrong gzip checksum is reported', async () => {
-  const bytes = gzipSync(LOG);
-  bytes[bytes.length - 6] ^= 1;
-  expect(await read(bytes)).toMatchObject({
-    status: 'failed',
-    reason: expect.stringContaining('incorrect data check'),
+describe('a wrong checksum fails the file, however much was read before it', () => {
+  const long = Buffer.concat([LOG, Buffer.from(`${' '.repeat(1000)}\n`.repeat(2000))]);
+
+  test.each([LOG, long].map((bytes) => [bytes.length, bytes]))('%d bytes of gzip', async (_, plain) => {
+    const bytes = gzipSync(plain);
+    bytes[bytes.length - 6] ^= 1;
+    expect(await read(bytes)).toMatchObject({ status: 'failed', reason: expect.stringContaining('data check') });
+  });
+
+  test.each([LOG, long].map((bytes) => [bytes.length, bytes]))('%d bytes of zstd', async (_, plain) => {
+    const bytes = zstd(plain);
+    // Announces a checksum, and gives a wrong one.
+    bytes[4] |= 4;
+    const file = await read(Buffer.concat([bytes, Buffer.alloc(4)]));
+    expect(file).toMatchObject({ status: 'failed', reason: expect.stringContaining('checksum') });
   });
 });
 
-test.each(CASES.filter(({ name }) => /^(atif|claude-code|codex|pi)\//.test(name)))(
-  '$name keeps its sidecars after gzip -r',
-  async ({ files }) => {
-    const zipped = Object.fromEntries(Object.entries(files).map(([path, bytes]) => [`${path}.gz`, gzipSync(bytes)]));
-    const rows = async (files) =>
-      Object.values(await readInputs(logFolder(files))).map((file) => unplaced(file.sessions));
-    expect(await rows(zipped)).toEqual(await rows(files));
-  },
-);
+describe('zstd', () => {
+  const unpacked = async (chunks) => buffer((await unpack(Readable.from(chunks))).bytes);
+
+  test('a frame from the zstd program, with a right checksum, in chunks of any size', async () => {
+    const frame = Buffer.from('28b52ffd04589500005865786163742073756d730a0100185c152fb6b096b1', 'hex');
+    const bytes = Buffer.concat([skippableFrame(0), frame, skippableFrame(140_000), zstd(''), frame]);
+    for (const size of [13, 1000, bytes.length])
+      expect(`${await unpacked(chunked(bytes, () => size))}`).toBe('exact sums\n'.repeat(100));
+  });
+
+  test('a match that reaches back 100 MiB gives the right bytes', async () => {
+    const bytes = await unpacked([zstdFarMatch('far away', 100 * 2 ** 20)]);
+    expect(`${bytes.subarray(-9)}`).toBe(' far away');
+  });
+
+  test('what follows the last frame costs none of its lines', async () => {
+    const { sessions, badLines } = await decode(Buffer.concat([compressed(LOG), Buffer.from('and more')]));
+    expect(sessions).toEqual(await sessionsOf(LOG));
+    expect(badLines).toEqual([
+      { line: records.length + 1, problem: expect.stringContaining('more data after its end') },
+    ]);
+  });
+});
 
 describe('limits', () => {
   test('a bomb is refused', async () => {

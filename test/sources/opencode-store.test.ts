@@ -1,11 +1,13 @@
 import { copyFileSync, mkdirSync, readdirSync, readFileSync, symlinkSync, writeFileSync } from 'node:fs';
 import { dirname, join } from 'node:path';
+import { gzipSync } from 'node:zlib';
 import Database from 'libsql';
 import { afterAll, beforeAll, describe, expect, test } from 'vitest';
 import { convert, TraceDataset } from '../../dist/index.js';
 import { opencodeSqlite } from '../../dist/sources/opencode/store.js';
 import { answer, at, exported, idOf, reply, row, T0, text, tokens, user } from '../formats/opencode/records';
 import { logFolder, tempFolder } from '../support/files';
+import { readInputs } from '../support/inputs';
 
 const SESSION = 'id TEXT PRIMARY KEY, parent_id TEXT, directory TEXT, title TEXT, version TEXT, time_created INTEGER';
 const V1 = `
@@ -130,6 +132,15 @@ describe('converting stores', () => {
     expect(await file('live/opencode.db-wal')).toMatchObject({ status: 'sidecar' });
     expect(await file('live/opencode.db-shm')).toMatchObject({ status: 'sidecar' });
     expect(JSON.stringify(contents()) === JSON.stringify(before)).toBe(true);
+  });
+
+  test('reads a WAL that was compressed along with its store', async () => {
+    const [store, wal] = ['', '-wal'].map((suffix) =>
+      gzipSync(readFileSync(join(folder, `live/opencode.db${suffix}`))),
+    );
+    const read = async (wal) => (await readInputs(logFolder({ 'a.db.gz': store, 'a.db-wal.gz': wal })))['logs/a.db.gz'];
+    expect((await read(wal)).sessions).toMatchObject([{ log_id: idOf('live') }]);
+    expect((await read(wal.subarray(0, -20))).reason).toContain('its sidecar a.db-wal.gz: gzip data is cut short');
   });
 
   test('counts an export beside its store once', async () => {

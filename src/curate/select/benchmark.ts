@@ -1,10 +1,9 @@
-import { createReadStream } from 'node:fs';
 import { basename } from 'node:path';
-import { createInterface } from 'node:readline';
 import { describeSystemError, systemCode, TracetabError, throwIfAborted } from '../../errors.js';
 import { obj } from '../../formats/values.js';
 import { tryParse } from '../../read/json.js';
 import type { SessionEvent } from '../read/event.js';
+import { itemsIn } from './benchmark-items.js';
 import { GramIndex } from './gram-index.js';
 import { gramsOf, stringsIn, wordsOf } from './words.js';
 
@@ -59,24 +58,10 @@ export class Benchmark {
   }
 
   private async read(path: string, signal?: AbortSignal): Promise<void> {
-    const input = createReadStream(path, 'utf8');
     const before = this.items.length;
-    let number = 0;
-    try {
-      for await (const line of createInterface({ input, crlfDelay: Infinity })) {
-        throwIfAborted(signal);
-        number++;
-        if (!line.trim()) continue;
-        const item = tryParse(line.trim());
-        if (item === undefined)
-          throw new TracetabError(
-            'BAD_INPUT',
-            `${path}:${number}: invalid JSON. Give one benchmark item on each line.`,
-          );
-        this.add(item, `${basename(path)}:${number}`);
-      }
-    } finally {
-      input.destroy();
+    for await (const [number, item] of itemsIn(path)) {
+      throwIfAborted(signal);
+      this.add(item, `${basename(path)}:${number}`);
     }
     if (this.items.length === before)
       throw new TracetabError(

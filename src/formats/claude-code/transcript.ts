@@ -1,4 +1,5 @@
 import { posix } from 'node:path';
+import { plainName } from '../../read/compressed-names.js';
 import { isObject, type JsonObject } from '../../read/json.js';
 import type { Decoder, Format, Source } from '../format.js';
 import { isGlobalId, type SessionHeader, type Traits, uuidInFileName } from '../session-info.js';
@@ -128,7 +129,7 @@ class TranscriptDecoder implements Decoder {
 
   private readSideCalls(id: string | null): SideCalls {
     // An id from the log goes into a path only if it is a plain UUID.
-    const folder = isGlobalId(id) && id.length === 36 ? id : posix.parse(this.source.name).name;
+    const folder = isGlobalId(id) && id.length === 36 ? id : posix.parse(plainName(this.source.name)).name;
     return new SideCalls(this.source.sidecar(`${folder}/subagents/${SIDE_CALL_AGENT}/calls.jsonl.record`));
   }
 

@@ -1,4 +1,5 @@
 import { posix } from 'node:path';
+import { plainName } from '../../read/compressed-names.js';
 import { isObject, type JsonObject } from '../../read/json.js';
 import type { Decoder, Format, Source } from '../format.js';
 import type { Session } from '../session.js';
@@ -49,7 +50,7 @@ class CopilotDecoder implements Decoder {
 
   private open(header: JsonObject | null): Session {
     // A log that lost its head still lies in a folder named after the session.
-    const { dir, name } = posix.parse(this.source.name);
+    const { dir, name } = posix.parse(plainName(this.source.name));
     const folder = name.startsWith('events') && isGlobalId(posix.basename(dir)) ? posix.basename(dir) : null;
     const context = obj(header?.context);
     return this.source.openSession({

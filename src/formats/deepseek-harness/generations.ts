@@ -1,11 +1,12 @@
 import { posix } from 'node:path';
+import { plainName } from '../../read/compressed-names.js';
 import type { Source } from '../format.js';
 
 const LOG_NAME = /^(session(?:\.\d+)?)(?:\.v(\d+))?\.jsonl(?:\.zstd)?$/;
 
 /** An upgrade rewrites a log under a higher version and keeps the old file. Names the one that took this file's place. */
 export function newerGeneration(source: Source): string | null {
-  const [, stem, version = 0] = LOG_NAME.exec(posix.basename(source.name)) ?? [];
+  const [, stem, version = 0] = LOG_NAME.exec(posix.basename(plainName(source.name))) ?? [];
   if (!stem) return null;
   let newest = { name: null as string | null, version: Number(version) };
   for (const name of source.list('.')) {

@@ -1,3 +1,4 @@
+import { plainName } from '../../read/compressed-names.js';
 import type { JsonObject } from '../../read/json.js';
 import { objectOf, requiredList } from '../chat/cells.js';
 import { Conversation } from '../chat/conversation.js';
@@ -74,7 +75,7 @@ class GooseDecoder implements Decoder {
     const parent_id = str(header.parent_session_id);
     const session = this.source.openSession({
       traits,
-      log_id: str(header.id) ?? /([^/]+)\.jsonl$/.exec(this.source.name)?.[1] ?? null,
+      log_id: str(header.id) ?? /([^/]+)\.jsonl$/.exec(plainName(this.source.name))?.[1] ?? null,
       agent_name: 'goose',
       title: str(header.name) ?? str(header.description),
       cwd: str(header.working_dir),

@@ -1,5 +1,7 @@
 // Files of one chat message a line: Kimi CLI's context file, and what either program prints as `stream-json`.
+
 import { posix } from 'node:path';
+import { plainName } from '../../read/compressed-names.js';
 import type { JsonObject } from '../../read/json.js';
 import type { Decoder, Format, Source } from '../format.js';
 import type { Session } from '../session.js';
@@ -89,7 +91,8 @@ class ChatDecoder implements Decoder {
   private open(role: unknown): Session {
     const { source } = this;
     // A stream holds no prompts.
-    const isContext = CONTEXT_ROLES.has(role) || role === 'user' || posix.basename(source.name) === 'context.jsonl';
+    const isContext =
+      CONTEXT_ROLES.has(role) || role === 'user' || posix.basename(plainName(source.name)) === 'context.jsonl';
     this.session = source.openSession(
       isContext
         ? { traits: CONTEXT, agent_name: 'kimi-cli', ...(this.ownsFolder && describeFolder(source)) }

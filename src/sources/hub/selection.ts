@@ -1,5 +1,6 @@
 // Which of a repository's files a conversion takes. Formats are told by content, so names only rule things out.
 import { posix } from 'node:path';
+import { plainName } from '../../read/compressed-names.js';
 import type { Filter } from '../filter.js';
 import type { Entry } from './api.js';
 import { HubFailure } from './failure.js';
@@ -14,19 +15,19 @@ const SIDECARS = [
 ];
 
 /** Logs that share a session's folder, and whose decoders look at each other. */
-const SIBLING_LOGS = /(?:^|\/)(?:wire|context(?:_\w+)?|session(?:\.v?\d+)*)\.jsonl(?:\.zstd)?$/;
+const SIBLING_LOGS = /(?:^|\/)(?:wire|context(?:_\w+)?|session(?:\.v?\d+)*)\.jsonl$/;
 
 const NEVER_LOGS =
   /\.(?:gitattributes|gitignore|md|html?|pdf|csv|ya?ml|toml|py|ipynb|sh|diff|patch|cast|png|jpe?g|gif|webp|svg|mp[34]|mov|webm|wav|safetensors|gguf|pth?|ckpt|np[yz]|pkl)$/i;
 
 export function isSidecar(path: string): boolean {
-  return SIDECARS.some((pattern) => pattern.test(path));
+  return SIDECARS.some((pattern) => pattern.test(plainName(path)));
 }
 
 /** Gives, for each of these paths that lies in a session's own folder, that folder. */
 export function sessionFolders(paths: readonly string[]): (path: string) => string | undefined {
   const folderOf = (path: string) => posix.dirname(path.replace(/(^|\/)subagents\/[^/]+\//, '$1'));
-  const folders = new Set(paths.filter((path) => SIBLING_LOGS.test(path)).map(folderOf));
+  const folders = new Set(paths.filter((path) => SIBLING_LOGS.test(plainName(path))).map(folderOf));
   return (path) => (folders.has(folderOf(path)) ? folderOf(path) : undefined);
 }
 
@@ -58,6 +59,8 @@ export function select(entries: readonly Entry[], paths: readonly string[], filt
   }
   const sessionOf = sessionFolders([...asked].map(({ path }) => path));
   const comesAlong = (path: string) =>
-    isSidecar(path) ? folders.has(posix.dirname(path)) : SIBLING_LOGS.test(path) && sessionOf(path) !== undefined;
+    isSidecar(path)
+      ? folders.has(posix.dirname(path))
+      : SIBLING_LOGS.test(plainName(path)) && sessionOf(path) !== undefined;
   return allowed.filter((entry) => asked.has(entry) || comesAlong(entry.path));
 }

@@ -25,8 +25,8 @@ export const opencodeSqlite: Store = {
 };
 
 async function* readCopy(path: string, context: StoreContext): AsyncGenerator<JsonObject | string> {
-  const wal = walOf(path, context);
-  context.companion('-shm');
+  const wal = await walOf(path, context);
+  await context.companion('-shm');
   // Other programs' databases are not worth copying. With a WAL, though, the main file may not have its tables yet.
   if (!existsSync(wal)) await refuseIfForeign(path);
   const folder = mkdtempSync(join(context.scratch, 'store-'));
@@ -46,8 +46,8 @@ async function* readCopy(path: string, context: StoreContext): AsyncGenerator<Js
 }
 
 /** A download cache keeps the WAL beside its link to the store. SQLite keeps it beside the link's target. */
-function walOf(path: string, { companion, use }: StoreContext): string {
-  const beside = companion('-wal');
+async function walOf(path: string, { companion, use }: StoreContext): Promise<string> {
+  const beside = await companion('-wal');
   if (existsSync(beside) || !lstatSync(path).isSymbolicLink()) return beside;
   const wal = `${realpathSync(path)}-wal`;
   use(wal);

@@ -18,12 +18,12 @@ own_links AS (FROM links ANTI JOIN (FROM staged_events WHERE is_inherited) USING
 targets AS (
   SELECT child.key, link.key AS parent_key, link.relation, link.seq
   FROM own_links link JOIN decoded child
-    ON child.source_file = link.file AND child.source_dataset IS NOT DISTINCT FROM link.source_dataset
+    ON plain_name(child.source_file) = plain_name(link.file) AND child.source_dataset IS NOT DISTINCT FROM link.source_dataset
   WHERE child.key = child.host_key
   UNION ALL
   SELECT child.keeper_key, link.key, link.relation, link.seq
   FROM own_links link JOIN dropped child
-    ON child.source_file = link.file AND child.source_dataset IS NOT DISTINCT FROM link.source_dataset
+    ON plain_name(child.source_file) = plain_name(link.file) AND child.source_dataset IS NOT DISTINCT FROM link.source_dataset
   UNION ALL
   SELECT child.key, link.key, link.relation, link.seq
   FROM own_links link

@@ -3,6 +3,8 @@ CREATE MACRO strong_id(id) AS
   CASE WHEN length(id) >= 8 AND NOT regexp_full_match(id, '[A-Za-z_-]*\d{1,6}') THEN id END;
 
 CREATE MACRO folder_of(path) AS regexp_replace(path, '[^/]*$', '');
+-- A log names another file as it was called before both were compressed.
+CREATE MACRO plain_name(path) AS regexp_replace(path, '\.(gz|zstd?)$', '');
 
 CREATE MACRO sum_dollars(amount) AS sum(amount::DECIMAL(18, 10))::DOUBLE;
 

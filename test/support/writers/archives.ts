@@ -70,4 +70,29 @@ export function zstdRun(character, bytes) {
   return frame(Array(Math.ceil(bytes / BLOCK_BYTES)).fill(block), 17);
 }
 
+/** A zstd frame of `text`, spaces up to `distance` bytes, and `text` again as a match. `text` has 3 to 34 bytes. */
+export function zstdFarMatch(text, distance) {
+  const blocks = [{ type: 0, size: text.length, data: Buffer.from(text) }];
+  for (let left = distance - text.length; left > 0; left -= BLOCK_BYTES)
+    blocks.push({ type: 1, size: Math.min(left, BLOCK_BYTES), data: Buffer.from(' ') });
+  // No literals and one sequence, whose three codes are each given outright. The offset's top bit ends the bit stream.
+  const offset = distance + 3;
+  const code = Math.floor(Math.log2(offset));
+  const data = Buffer.concat([Buffer.from([0, 1, 0x54, 0, code, text.length - 3]), numbers([(code >> 3) + 1, offset])]);
+  return frame([...blocks, { type: 2, size: data.length, data }], 27);
+}
+
+/** The same members in a tar file from before POSIX, whose headers end at the link's name. */
+export async function v7Tar(members) {
+  const archive = await tar(members);
+  for (let at = 0; at < archive.length; at += 512) {
+    const header = archive.subarray(at, at + 512);
+    if (header.toString('latin1', 257, 262) !== 'ustar') continue;
+    header.fill(0, 257).fill(0, 156, 157).fill(' ', 148, 156);
+    const sum = header.reduce((sum, byte) => sum + byte, 0);
+    header.write(`${sum.toString(8).padStart(6, '0')}\0`, 148);
+  }
+  return archive;
+}
+
 export const skippableFrame = (bytes) => Buffer.concat([numbers([4, 0x184d2a50], [4, bytes]), Buffer.alloc(bytes, 1)]);
