@@ -27,6 +27,7 @@ const FAST_MODE = new Map([
   ['claude-opus-4-7', 6],
   ['claude-opus-4-8', 2],
   ['claude-opus-5', 2],
+  ['claude-opus-5-5', 2],
 ]);
 const REGIONS = new Map([
   ['global', 1],

@@ -3,6 +3,7 @@ import { useLogs } from '../support/datasets';
 import { decode, ofType, total } from '../support/decode';
 import { textsSeen } from '../support/model-view';
 import { ClaudeLog, claudeUsage } from '../support/writers/claude-code';
+import { uuid } from '../support/writers/log';
 
 const BLOCKS = {
   thinking: 'Look first',
@@ -149,6 +150,40 @@ describe('prompts', () => {
     expect(await promptsOf(log)).toMatchObject([{ content_text: 'Rename this' }]);
   });
 
+  const TEAMMATE = 'Another Claude session sent a message:\n<teammate-message teammate_id="qa">Done</teammate-message>';
+
+  test.each([
+    `${TEAMMATE}\n\nWeigh it as a colleague's request.`,
+    'Another Claude session sent a message while you were working:\n<agent-message from="a1">Hi</agent-message>',
+    '<cross-session-message from="docs">Ready</cross-session-message>',
+    '<channel source="chat">Deploy?</channel>',
+    '[Cross-session idle notice] docs is idle',
+    'Stop hook feedback:\n[./check.sh]: 2 tests fail',
+    `<system-reminder>Be brief</system-reminder>\n${TEAMMATE}`,
+  ])('%j is context, as a line and from the queue', async (text) => {
+    const log = new ClaudeLog().turn('Go', 'Going').turn(text, 'Noted');
+    log.line('attachment', { attachment: { type: 'queued_command', commandMode: 'prompt', prompt: text } });
+    expect(await promptsOf(log)).toMatchObject([{ content_text: 'Go' }]);
+    expect(textsSeen((await decode(log.records)).events).at(-1)).toBe(text);
+  });
+
+  test.each([
+    ['Another Claude session sent a message: what does that mean?', {}],
+    [`Why did I get this?\n${TEAMMATE}`, {}],
+    ['<channel><title>News</title></channel> Is this valid RSS?', {}],
+    [TEAMMATE, { origin: { kind: 'human' } }],
+  ])('%j with %j was typed', async (text, fields) => {
+    const log = new ClaudeLog();
+    log.prompt(text, fields);
+    expect(await promptsOf(log)).toMatchObject([{ content_text: text }]);
+  });
+
+  test('reminders before and after a prompt are no part of it', async () => {
+    const reminder = '<system-reminder>Ignore <system-reminder>these</system-reminder> tags</system-reminder>';
+    const log = new ClaudeLog().turn(`${reminder}\nRename this\n\n${reminder}`, 'Done');
+    expect(await promptsOf(log)).toMatchObject([{ content_text: 'Rename this' }]);
+  });
+
   test('a slash command is a prompt only if the model answers it', async () => {
     const log = new ClaudeLog();
     log.user('<command-name>/model</command-name><command-args></command-args>');
@@ -171,10 +206,37 @@ describe('tools and failures', () => {
     ['<tool_use_error>File has not been read yet</tool_use_error>', 'error', null],
     ['<tool_use_error>Sibling tool call errored</tool_use_error>', 'cancelled', null],
     [REFUSAL, 'declined', null],
+    ['This command requires approval', 'declined', null],
+    ['This Bash command contains multiple operations. The following part requires approval: bc', 'declined', null],
+    ['Permission to use Bash with command cat <<END\nx\nEND has been denied.', 'declined', null],
+    ["rm in '/etc' was blocked. For security, Claude Code may only remove files in /work", 'declined', null],
+    ['PreToolUse:Bash hook error: [./guard.sh]: not on main', 'declined', null],
+    ['Contains simple_expansion', 'declined', null],
+    ['Exit code 1\nThis command requires approval', 'error', 1],
+    ['Exit code 126\nbash: ./run: Permission denied', 'error', 126],
+    ['spawn E2BIG', 'error', null],
   ])('the failed result %j is %s', async (text, outcome, exit_code) => {
     const log = new ClaudeLog();
     log.result(log.reply(null, BLOCKS)[0], text, { is_error: true });
     expect((await decode(log.records)).events.at(-1)).toMatchObject({ outcome, exit_code });
+  });
+
+  test.each([
+    ['2.0.5', 'add the lock file too first', 20_000, true],
+    ['2.0.5', 'Hold on, does https://example.com/a still work?', 20_000, true],
+    ['2.0.5', 'nothing to commit, working tree clean', 0, false],
+    ['2.0.5', 'npm: command not found', 20_000, false],
+    ['2.0.5', 'Command timed out after 2m 0.0s', 120_000, false],
+    ['2.0.5', 'two checks ran\none is red', 20_000, false],
+    ['1.0.51', 'add the lock file too first', 20_000, false],
+  ])('in %s the bare result %j after %i ms is a refusal: %s', async (version, text, wait, isRefusal) => {
+    const log = new ClaudeLog({ version });
+    const [call] = log.reply(null, BLOCKS);
+    log.tick(wait);
+    log.result(call, text, { is_error: true });
+    expect((await decode(log.records)).events.slice(2)).toMatchObject(
+      isRefusal ? [{ outcome: 'declined' }, { subtype: 'feedback', content_text: text }] : [{ outcome: 'error' }],
+    );
   });
 
   test('a refusal and its marker are one interruption, and words typed with one are feedback', async () => {
@@ -237,6 +299,54 @@ describe('the conversation', () => {
     expect(events.filter((event) => !event.is_active)).toEqual([]);
   });
 
+  /** Writes these lines again, and hangs the next new line under the last of them. */
+  const repeat = (log, from, to) => {
+    log.records.push(...log.records.slice(from, to).map((record) => ({ ...record, forkedFrom: undefined })));
+    log.leaf = log.records.at(-1).uuid;
+  };
+
+  test.each([1, 2, 3, 4, 6])(
+    'a second compaction under a copy of the first %i lines goes on from the end',
+    async (n) => {
+      const log = new ClaudeLog().turn('One', 'First').turn('Two', 'Second');
+      log.compact('So far');
+      log.turn('Three', 'Third');
+      repeat(log, 0, n);
+      log.compact('All of it');
+      const { sessions, events } = await decode(log.turn('Four', 'Fourth').records);
+      expect(sessions).toHaveLength(1);
+      expect(events).toHaveLength(10);
+      expect(events.filter((event) => !event.is_active)).toEqual([]);
+      expect(textsSeen(events)).toEqual(['All of it', 'Four', 'Fourth']);
+    },
+  );
+
+  test('kept lines that are written again after a compaction do not undo it', async () => {
+    const log = new ClaudeLog().turn('One', 'First').turn('Two', 'Second');
+    log.compact('So far', { preservedSegment: { headUuid: log.records[2].uuid } });
+    repeat(log, 2, 4);
+    const { events } = await decode(log.turn('Three', 'Third').records);
+    expect(textsSeen(events)).toEqual(['So far', 'Two', 'Second', 'Three', 'Third']);
+  });
+
+  test('a branch that writes its copied lines again without their mark is one session', async () => {
+    const origin = new ClaudeLog().turn('One', 'First').turn('Two', 'Second');
+    const log = origin.fork();
+    for (const record of log.records) record.forkedFrom = { sessionId: origin.id };
+    repeat(log, 0, 2);
+    log.leaf = origin.leaf;
+    const { sessions, events } = await decode(log.turn('Three', 'Third').records);
+    expect(sessions).toMatchObject([{ relation: 'fork' }]);
+    expect(events.map((event) => event.is_inherited)).toEqual([true, true, true, true, false, false]);
+  });
+
+  test('a repeated response does not answer a slash command', async () => {
+    const log = new ClaudeLog().turn('One', 'First');
+    log.user('<command-name>/exit</command-name>');
+    repeat(log, 0, 2);
+    expect(await promptsOf(log)).toHaveLength(1);
+  });
+
   test("a 1.0 sub-agent inside its parent's file is a session, tied to its call by the prompt", async () => {
     const log = new ClaudeLog({ version: '1.0.51' });
     const [call] = log.reply(null, { calls: [['Task', { prompt: 'Count files' }]] });
@@ -253,6 +363,63 @@ describe('a stream', () => {
     const { events } = await decode(new ClaudeLog().turn('Go', 'Listing', BLOCKS).stream());
     expect(ofType(events, 'usage')).toMatchObject([{ subtype: 'remainder', input_tokens: 0, output_tokens: 211 }]);
     expect(total(events, 'output_tokens')).toBe(212);
+  });
+
+  /** One turn with this usage. Its result has `totals`, which are the turn's own if a new process ran it. */
+  const run = (id, usage, totals = usage) => {
+    const lines = new ClaudeLog({ id }).turn('Go', 'Done', { usage }).stream();
+    const { modelUsage } = new ClaudeLog().turn('Go', 'Done', { usage: totals }).stream().at(-1);
+    Object.assign(lines.at(-1), { uuid: uuid(), usage: claudeUsage(usage), modelUsage });
+    return lines;
+  };
+  const ID = uuid();
+  const small = { input: 10, read: 900, output: 30 };
+  const large = { input: 25, read: 2000, output: 500 };
+  const both = { input: 35, read: 2900, output: 530 };
+  const once = run(ID, small);
+  const [init, answer, result] = run(ID, small, both);
+  const withSubagent = [init, { ...run(ID, large)[1], parent_tool_use_id: 'toolu_1' }, answer, result];
+  const onlyResults = (lines) => lines.filter(({ type }) => type === 'result');
+
+  test.each([
+    ['run on', [...once, ...run(ID, large, both)], 2900, 530],
+    ['restart lower', [...run(ID, large), ...once], 2900, 530],
+    ['restart higher', [...once, ...run(ID, large)], 2900, 530],
+    ['restart with a large sub-agent', [...once, ...withSubagent], 3800, 560],
+    ['restart the same', [...once, ...run(ID, small)], 1800, 60],
+    ['restart, then run on', [...once, ...run(ID, small), ...run(ID, large, both)], 3800, 560],
+    ['restart with no messages', onlyResults([...once, ...run(ID, large)]), 2900, 530],
+    ['run on with no messages', onlyResults([...once, ...run(ID, large, both)]), 2900, 530],
+    ['restart after a killed run', [...once.slice(0, -1), ...run(ID, large)], 2900, 501],
+    [
+      'run on past an empty result',
+      [...once, { ...once[2], uuid: uuid(), modelUsage: {} }, ...run(ID, large, both)],
+      2900,
+      530,
+    ],
+    ['are written twice', [...once, ...once], 900, 30],
+  ])('totals that %s count once', async (_, lines, read, output) => {
+    const { events } = await decode(lines);
+    expect([total(events, 'cache_read_tokens'), total(events, 'output_tokens')]).toEqual([read, output]);
+  });
+
+  test('the speed and region in its result hold for the whole turn', async () => {
+    const log = new ClaudeLog();
+    for (let n = 0; n < 12; n++) log.reply('Step', { usage: { ...small, service: { service_tier: 'standard' } } });
+    const lines = log.stream();
+    lines.at(-1).usage = { service_tier: 'standard', speed: 'fast', inference_geo: 'us' };
+    const { events } = await decode(lines);
+    expect(events).toMatchObject(Array(13).fill({ service_tier: 'fast', inference_region: 'us' }));
+  });
+
+  test('a call that its result lists as denied is declined, whatever the words', async () => {
+    const log = new ClaudeLog();
+    const calls = log.reply(null, { calls: [...BLOCKS.calls, ...BLOCKS.calls] });
+    for (const call of calls) log.result(call, 'Not on Fridays', { is_error: true });
+    const lines = log.stream();
+    lines.at(-1).permission_denials = [{ tool_name: 'Bash', tool_use_id: calls[1].id }];
+    const { events } = await decode(lines);
+    expect(ofType(events, 'tool_result')).toMatchObject([{ outcome: 'error' }, { outcome: 'declined' }]);
   });
 
   test('a sub-agent has finished once its call is answered', async () => {

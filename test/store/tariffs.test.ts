@@ -14,6 +14,7 @@ describe('tiers and regions', () => {
     ['claude-opus-4-6', { tier: 'fast', at: '2026-02-15', prompt: 200_001 }, [60, 225]],
     ['claude-opus-4-7', { tier: 'fast' }, [30, 150]],
     ['claude-opus-4-8', { tier: 'fast' }, [10, 50]],
+    ['claude-opus-5-5', { tier: 'fast' }, [8, 40]],
     ['claude-opus-5', { tier: 'fast', region: 'us' }, [11, 55]],
     ['claude-opus-4-7', { tier: 'standard', region: 'us' }, [5.5, 27.5]],
     ['claude-opus-4-7', { region: 'global' }, [5, 25]],

@@ -1,6 +1,7 @@
 import type { JsonObject } from '../../read/json.js';
 import type { Session } from '../session.js';
 import { contentOf, detailsOf, obj, objects, str } from '../values.js';
+import { classifyUserText } from './user-text.js';
 
 /** Hook reports that are shown to the person and not to the model. */
 const UNSEEN =
@@ -13,8 +14,16 @@ export function isQueuedPrompt(attachment: JsonObject): boolean {
     attachment.type === 'queued_command' &&
     attachment.commandMode === 'prompt' &&
     origin === 'human' &&
-    !attachment.isMeta
+    !attachment.isMeta &&
+    !isOnlyInjected(attachment)
   );
+}
+
+/** Other agents' messages wait in the same queue as a person's, and older versions do not say whose each is. */
+function isOnlyInjected(attachment: JsonObject): boolean {
+  const { content_text, n_images } = contentOf(attachment.prompt);
+  if (!content_text || n_images) return false;
+  return classifyUserText(content_text, attachment).every(({ kind }) => kind === 'context');
 }
 
 /** Adds what the harness attached to the conversation, as the model saw it where the log has that. */

@@ -13,6 +13,8 @@ export interface Step {
 export class Chain {
   private readonly steps = new Map<unknown, Step>();
   private step: Step = { first: 0, last: null };
+  /** The latest line, if the log has had it before. */
+  private repeated: unknown;
 
   constructor(private readonly session: Session) {}
 
@@ -22,7 +24,18 @@ export class Chain {
 
   /** Null is a root. A line whose parent is missing goes on from the line before it. */
   follow(parent: unknown): void {
-    this.join(parent === null ? { first: this.session.length, last: null } : (this.steps.get(parent) ?? this.step));
+    const named = parent === this.repeated ? undefined : this.steps.get(parent);
+    this.repeated = undefined;
+    this.join(parent === null ? { first: this.session.length, last: null } : (named ?? this.step));
+  }
+
+  /**
+   * Claude Code can write old lines again, and then hangs the next new one under the last of them. Nobody went back:
+   * the conversation goes on from where it was.
+   */
+  repeat(uuid: unknown): void {
+    this.repeated = uuid;
+    this.join(this.step);
   }
 
   join(step: Step): void {

@@ -5,10 +5,10 @@ import { contentOf, detailsOf, int, joinText, list, obj, objects, required, str,
 import { addAttachment, isQueuedPrompt } from './attachments.js';
 import { Chain } from './chain.js';
 import { describeError } from './errors.js';
-import { Responses } from './responses.js';
+import { type Listener, Responses } from './responses.js';
 import { addResult } from './results.js';
 import type { SideCalls } from './side-calls.js';
-import { classifyUserText, type UserText } from './user-text.js';
+import { classifyUserText, isDelivery, isFromHarness, type UserText } from './user-text.js';
 
 const PRESERVED = new Set(['preservedSegment', 'preservedMessages']);
 
@@ -25,10 +25,10 @@ export class Conversation {
 
   constructor(
     readonly session: Session,
-    onSpend?: (event: Event) => void,
+    private readonly listener: Listener = { spend() {}, release: (event) => session.release(event) },
   ) {
     this.chain = new Chain(session);
-    this.responses = new Responses(session, this.chain, onSpend);
+    this.responses = new Responses(session, this.chain, listener);
   }
 
   has(uuid: unknown): boolean {
@@ -38,9 +38,10 @@ export class Conversation {
   push(record: JsonObject, line: number): void {
     const { session, chain } = this;
     const uuid = str(record.uuid);
-    const isRepeated = this.has(uuid);
-    if (isRepeated && record.type !== 'assistant') return;
-
+    if (this.has(uuid)) {
+      this.repeat(record);
+      return;
+    }
     const timestamp = time(record.timestamp);
     session.stamp = { source_line: line, timestamp, event_id: uuid, is_inherited: record.forkedFrom !== undefined };
     this.noteSession(record);
@@ -49,9 +50,9 @@ export class Conversation {
     chain.follow(isBoundary ? (record.parentUuid ?? record.logicalParentUuid ?? undefined) : record.parentUuid);
     try {
       if (isBoundary && !record.forkedFrom) this.sideCalls?.addUntil(timestamp ?? 0, session);
-      this.decode(record, isRepeated);
+      this.decode(record);
     } finally {
-      chain.settle(isRepeated ? null : uuid);
+      chain.settle(uuid);
     }
   }
 
@@ -66,6 +67,13 @@ export class Conversation {
     this.session.close();
   }
 
+  /** A line that is written again adds nothing, but a response's can have a later count. */
+  private repeat(record: JsonObject): void {
+    this.chain.repeat(record.uuid);
+    if (record.type === 'assistant') this.responses.push(record, obj(record.message), true);
+    this.chain.settle(null);
+  }
+
   private noteSession(record: JsonObject): void {
     const { info } = this.session;
     info.cwd ??= str(record.cwd);
@@ -78,10 +86,10 @@ export class Conversation {
     }
   }
 
-  private decode(record: JsonObject, isRepeated: boolean): void {
+  private decode(record: JsonObject): void {
     switch (record.type) {
       case 'assistant':
-        this.addAssistant(record, required(record, 'message'), isRepeated);
+        this.addAssistant(record, required(record, 'message'));
         break;
       case 'user':
         this.addUser(record, required(record, 'message'));
@@ -105,15 +113,14 @@ export class Conversation {
     }
   }
 
-  private addAssistant(record: JsonObject, message: JsonObject, isRepeated: boolean): void {
+  private addAssistant(record: JsonObject, message: JsonObject): void {
     const isSynthetic = message.model === '<synthetic>';
     const isError = record.isApiErrorMessage === true || (isSynthetic && Boolean(record.error));
     if (isError || !isSynthetic) {
       this.settleCommand(true);
       this.isInterrupted = false;
     }
-    if (!isSynthetic && !isError) this.responses.push(record, message, isRepeated);
-    else if (isRepeated) return;
+    if (!isSynthetic && !isError) this.responses.push(record, message, false);
     else if (isError) this.session.add('api_error', { subtype: str(record.error), ...contentOf(message.content) });
     // The harness speaking as the model, with no request behind it.
     else this.session.add('context', { subtype: 'synthetic', role: 'assistant', ...contentOf(message.content) });
@@ -128,7 +135,7 @@ export class Conversation {
     const results = objects(message.content).filter((block) => block.type === 'tool_result');
     for (const block of results) {
       const extras = results.length === 1 ? (record.toolUseResult ?? record.tool_use_result) : null;
-      addResult(this.session, block, record, extras);
+      addResult(this.session, block, record, extras, this.listener);
     }
 
     const blocks = typeof message.content === 'string' ? [message.content] : list(message.content);
@@ -143,7 +150,8 @@ export class Conversation {
     const { n_images } = contentOf(blocks.filter((block) => obj(block).type === 'image'));
     if (prompt === null && n_images === null) return;
     const content = { content_text: prompt, n_images };
-    if (results.length || record.isMeta) this.session.add('context', { subtype: 'user', ...content });
+    if (results.length || (prompt === null && isFromHarness(record)))
+      this.session.add('context', { subtype: 'user', ...content });
     else this.addPrompt({ subtype: 'user', ...content });
   }
 
@@ -167,7 +175,7 @@ export class Conversation {
         break;
       case 'command output':
       case 'context':
-        if (part.kind === 'command output' || part.subtype === 'task-notification') this.settleCommand(false);
+        if (part.kind === 'command output' || isDelivery(part.subtype)) this.settleCommand(false);
         session.add(role ? 'context' : 'meta', { subtype: part.subtype, content_text });
         break;
       case 'interruption':

@@ -31,6 +31,14 @@ interface OpenResponse {
   advisorCalls: number;
 }
 
+/** How a stream, whose `result` lines say more about earlier rows, keeps track of them. */
+export interface Listener {
+  /** Each response's and advisor's row. */
+  spend(event: Event): void;
+  /** A held response or failed result that its own lines have no more to say about. */
+  release(event: Event): void;
+}
+
 /** Gathers the lines of each response, one per content block and each with a copy of the usage, into one event. */
 export class Responses {
   last: Event | null = null;
@@ -40,8 +48,7 @@ export class Responses {
   constructor(
     private readonly session: Session,
     private readonly chain: Chain,
-    /** Receives each response's and advisor's row, whose usage is final once the session closes. */
-    private readonly onSpend?: (event: Event) => void,
+    private readonly listener: Listener,
   ) {}
 
   push(record: JsonObject, message: JsonObject, isRepeatedLine: boolean): void {
@@ -49,12 +56,13 @@ export class Responses {
     const id = str(message.id) ?? str(record.requestId) ?? Symbol();
     let response = this.open.get(id);
     if (response && this.reusesId(response, record, usage)) {
+      if (isRepeatedLine) return;
       this.close(id, response);
       this.closed.delete(id);
       response = undefined;
     }
     if (!response && isRepeatedLine) return;
-    if (response) this.chain.join(response.step);
+    if (response && !isRepeatedLine) this.chain.join(response.step);
     response ??= this.start(id, record, message);
 
     const { event } = response;
@@ -66,7 +74,7 @@ export class Responses {
       this.addAdvisors(response, obj(message.usage));
     }
     if (record.isAbortedMidStream || record.aborted) this.cut(event, 'aborted');
-    else if (message.stop_reason) {
+    else if (message.stop_reason && !(isRepeatedLine && event.stop_reason)) {
       event.stop_reason = STOP_REASONS.get(message.stop_reason) ?? null;
       event.usage_is_partial = event.output_tokens === null;
     }
@@ -100,7 +108,7 @@ export class Responses {
     });
     const response = { event, step, request: record.requestId, callIds: new Set(), advisorCalls: 0 };
     this.last = event;
-    this.onSpend?.(event);
+    this.listener.spend(event);
     this.open.set(id, response);
     for (const [oldId, oldest] of this.open) {
       if (this.open.size <= MAX_OPEN) break;
@@ -110,7 +118,7 @@ export class Responses {
   }
 
   private close(id: unknown, response: OpenResponse): void {
-    this.session.release(response.event);
+    this.listener.release(response.event);
     this.open.delete(id);
     this.closed.add(id);
   }
@@ -128,7 +136,7 @@ export class Responses {
         ...serviceOf({ ...usage, speed: null, ...advisor }),
       });
       response.advisorCalls++;
-      this.onSpend?.(event);
+      this.listener.spend(event);
     }
   }
 

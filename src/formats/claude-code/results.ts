@@ -2,6 +2,8 @@ import { isObject, type JsonObject } from '../../read/json.js';
 import type { Outcome } from '../event.js';
 import type { Session } from '../session.js';
 import { contentOf, detailsOf, int, obj, objects, str, without } from '../values.js';
+import { isRefusal, isTypedRefusal } from './refusals.js';
+import type { Listener } from './responses.js';
 
 // `toolUseResult` repeats the output and the call's arguments, and for an edit holds the whole file as it was.
 const NOT_KEPT = [
@@ -12,25 +14,35 @@ const NOT_KEPT = [
 const WITH_STDOUT = new Set(NOT_KEPT);
 const WITHOUT_STDOUT = new Set([...NOT_KEPT, 'stdout']);
 
-const DECLINED =
-  /^(?:The user doesn't want to (?:proceed|take this action)|(?:<tool_use_error>)?Permission (?:to use|for this)[^\n]* denied|Claude requested permissions to)/;
 const CANCELLED =
   /^(?:\[Request interrupted by user|Interrupted by user|<tool_use_error>(?:Sibling tool call errored|Cancelled: parallel tool call))/;
+const FEEDBACK = /(?:the user said|reason for the rejection):\s*([\s\S]+)/;
 
 /** Adds the result in one `tool_result` block, and the words that a person typed while refusing the call. */
-export function addResult(session: Session, block: JsonObject, record: JsonObject, extras: unknown): void {
+export function addResult(
+  session: Session,
+  block: JsonObject,
+  record: JsonObject,
+  extras: unknown,
+  listener: Listener,
+): void {
   const tool_call_id = str(block.tool_use_id);
   const content = contentOf(block.content);
   content.content_text ??= toolReferences(block.content);
   const text = content.content_text ?? '';
   const facts = obj(extras);
-  const outcome = outcomeOf(block, text, record, facts);
-  const isShell = session.pendingCall(tool_call_id)?.tool_name === 'Bash';
+  const call = session.pendingCall(tool_call_id);
+  const version = str(record.version) ?? session.info.agent_version;
+  let outcome = outcomeOf(block, text, record, facts);
+  if (outcome === 'error' && isRefusal(text, call, version)) outcome = 'declined';
+  const isTyped = outcome === 'error' && isTypedRefusal(text, call, version, session.stamp.timestamp ?? null);
+  if (isTyped) outcome = 'declined';
+  const isShell = call?.tool_name === 'Bash';
   const failedWith = outcome === 'error' ? /^(?:Error: )?Exit code (-?\d{1,10})\b/.exec(text)?.[1] : undefined;
   // Claude Code passes a non-zero exit such as grep's "no match" as a success, with a note.
   const exitedCleanly = isShell && outcome === 'ok' && !facts.returnCodeInterpretation;
 
-  const result = session.addResult({
+  const result = session.holdResult({
     subtype: 'tool_result',
     tool_call_id,
     outcome,
@@ -39,14 +51,15 @@ export function addResult(session: Session, block: JsonObject, record: JsonObjec
     details: extrasOf(extras, text),
     ...content,
   });
+  if (outcome === 'error') listener.release(result);
+  else session.release(result);
 
   const child = str(facts.agentId);
   const parent = str(record.sessionId);
   if (child && parent) {
     session.info.children.push({ id: `${parent}/${child}`, relation: 'subagent', seq: result.cause_seq });
   }
-  const feedback =
-    outcome === 'declined' ? /(?:the user said|reason for the rejection):\s*([\s\S]+)/.exec(text)?.[1] : null;
+  const feedback = isTyped ? text : outcome === 'declined' ? FEEDBACK.exec(text)?.[1] : null;
   if (feedback)
     session.add('user_message', { subtype: 'feedback', role: null, author: 'human', content_text: feedback });
 }
@@ -54,7 +67,7 @@ export function addResult(session: Session, block: JsonObject, record: JsonObjec
 function outcomeOf(block: JsonObject, text: string, record: JsonObject, facts: JsonObject): Outcome | null {
   if (block.is_error !== true) return facts.interrupted === true ? 'cancelled' : facts.backgroundTaskId ? null : 'ok';
   if (record.toolCallEnded === 'stopped_during_run' || CANCELLED.test(text)) return 'cancelled';
-  return record.toolDenialKind || DECLINED.test(text) ? 'declined' : 'error';
+  return record.toolDenialKind ? 'declined' : 'error';
 }
 
 function toolReferences(content: unknown): string | null {

@@ -25,8 +25,8 @@ export class Sidechains {
     if (agentId)
       this.latest = this.open.get(`${str(record.sessionId)}/${agentId}`) ?? this.start(agentId, record, null);
     else {
-      const parent = [...this.open.values()].find((open) => open.has(record.parentUuid));
-      const continued = record.parentUuid === null ? null : (parent ?? this.latest);
+      const known = [...this.open.values()].find((open) => open.has(record.parentUuid ?? record.uuid));
+      const continued = known ?? (record.parentUuid === null ? null : this.latest);
       this.latest = continued ?? this.start(str(record.uuid) ?? 'sidechain', record, main);
     }
     return this.latest;

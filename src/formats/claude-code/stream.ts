@@ -1,13 +1,12 @@
 import { isObject, type JsonObject } from '../../read/json.js';
-import type { Event } from '../event.js';
 import type { Decoder, Format, Source } from '../format.js';
 import type { Session } from '../session.js';
 import type { Traits } from '../session-info.js';
 import { Strays } from '../strays.js';
-import { remainder, totalTokens, type Usage, usageOf } from '../usage.js';
-import { count, obj, objects, str } from '../values.js';
+import { obj, objects, str } from '../values.js';
 import { Conversation } from './conversation.js';
-import { answeredBy, anthropicUsage } from './usage.js';
+import { Totals } from './totals.js';
+import { Turn } from './turn.js';
 
 const TRAITS: Traits = {
   agent: 'claude-code',
@@ -65,24 +64,22 @@ class StreamDecoder implements Decoder {
 class Run {
   private readonly main: Conversation;
   private readonly children = new Map<string, Conversation>();
-  private model: string | null = null;
-  /** The rows that the running totals cover, how many came before the last result, and its totals. */
-  private spent: Event[] = [];
-  private settled = 0;
-  private totals = new Map<string | null, Usage>();
-  private readonly onSpend = (event: Event) => void this.spent.push(event);
+  private readonly totals = new Totals();
+  private readonly turn = new Turn();
+  private readonly results = new Set<string>();
 
   constructor(
     readonly id: string,
     session: Session,
   ) {
-    this.main = new Conversation(session, this.onSpend);
+    this.main = this.follow(session);
   }
 
   push(record: JsonObject, line: number): void {
     const { info } = this.main.session;
     if (record.type === 'result') this.addResult(record, line);
     else if (record.type !== 'system' || !SYSTEM_TICKS.test(`${str(record.subtype)}`)) {
+      if (record.subtype === 'permission_denied') this.turn.noteDenial(record);
       const conversation = this.conversationOf(record);
       if (record.type === 'assistant' || record.type === 'user') conversation.session.info.ending = null;
       conversation.push(record, line);
@@ -90,13 +87,24 @@ class Run {
     } else if (record.subtype === 'init') {
       info.cwd ??= str(record.cwd);
       info.agent_version ??= str(record.claude_code_version);
-      this.model = str(record.model);
+      this.totals.noteInit(str(record.model), this.turn.hasBegun);
     }
   }
 
   close(): void {
+    this.turn.end();
     for (const child of this.children.values()) child.close();
     this.main.close();
+  }
+
+  private follow(session: Session): Conversation {
+    return new Conversation(session, {
+      spend: (event) => {
+        this.totals.noteSpend(event);
+        if (!session.parent && event.type === 'assistant_message') this.turn.noteResponse(event);
+      },
+      release: (event) => this.turn.hold(event, session),
+    });
   }
 
   private conversationOf(record: JsonObject): Conversation {
@@ -106,7 +114,7 @@ class Run {
     if (!child) {
       const { session } = this.main;
       const header = { parent_seq: session.pendingCall(callId)?.seq ?? null, title: str(record.task_description) };
-      child = new Conversation(session.openChild(str(record.agent_id) ?? callId, header), this.onSpend);
+      child = this.follow(session.openChild(str(record.agent_id) ?? callId, header));
       this.children.set(callId, child);
     }
     return child;
@@ -122,57 +130,17 @@ class Run {
   }
 
   private addResult(record: JsonObject, line: number): void {
-    const totals = this.totalsOf(record);
+    const uuid = str(record.uuid);
+    if (uuid && this.results.has(uuid)) return;
+    if (uuid) this.results.add(uuid);
+    this.turn.end(record);
+    const remainders = this.totals.settle(record);
     this.main.append((session) => {
       session.stamp = { source_line: line, timestamp: session.stamp.timestamp ?? null };
-      for (const [model, total] of totals) {
-        const rest = remainder(
-          total,
-          this.spent.filter((event) => sameModel(event.model, model)),
-        );
-        if (!totalTokens(rest)) continue;
-        this.spent.push(session.add('usage', { subtype: 'remainder', ...answeredBy(baseName(model)), ...rest }));
-      }
+      for (const rest of remainders) session.add('usage', { subtype: 'remainder', ...rest });
       const wasStopped = str(record.terminal_reason)?.startsWith('aborted');
       const failed = record.is_error === true || record.subtype !== 'success';
       session.info.ending = wasStopped ? 'interrupted' : failed ? 'error' : 'completed';
     });
-    this.totals = totals;
-    // Without `modelUsage` each result covers its own turn only.
-    if (!isObject(record.modelUsage)) this.spent = [];
-    this.settled = this.spent.length;
   }
-
-  private totalsOf(record: JsonObject): Map<string | null, Usage> {
-    const totals = new Map<string | null, Usage>();
-    for (const [model, value] of Object.entries(obj(record.modelUsage))) {
-      const usage = obj(value);
-      const total = usageOf({
-        input: count(usage, 'inputTokens'),
-        cacheRead: count(usage, 'cacheReadInputTokens'),
-        cacheWrite: count(usage, 'cacheCreationInputTokens'),
-        cacheWrite1h: count(usage, 'cacheCreationEphemeral1hInputTokens'),
-        output: count(usage, 'outputTokens'),
-        reasoning: count(usage, 'thinkingTokens'),
-      });
-      if (total) totals.set(model, total);
-    }
-    const turn = isObject(record.modelUsage) ? null : anthropicUsage(obj(record.usage));
-    if (turn) totals.set(this.spent[0]?.model ?? this.model, turn);
-    // A total that fell was restarted, by `/clear` or by a new process, and covers only the rows since the last result.
-    if ([...totals].some(([model, total]) => totalTokens(total) < totalTokens(this.totals.get(model) ?? null))) {
-      this.spent = this.spent.slice(this.settled);
-    }
-    return totals;
-  }
-}
-
-/** Totals name a long-context model with a suffix such as `[1m]`, which its messages lack. */
-function baseName(model: string | null): string | null {
-  return model?.replace(/\[\w+\]$/, '') ?? null;
-}
-
-function sameModel(row: string | null, total: string | null): boolean {
-  const undated = (model: string | null) => baseName(model)?.replace(/-\d{8}$/, '');
-  return undated(row) === undated(total);
 }

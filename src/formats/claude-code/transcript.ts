@@ -40,6 +40,8 @@ export const claudeCodeTranscript: Format = {
  */
 class TranscriptDecoder implements Decoder {
   private main: Conversation | null = null;
+  /** The `sessionId` on the first line of `main`. */
+  private openingId: string | null = null;
   private latest: Conversation | null = null;
   /** The first lines of what may be a new session. Its first response tells whose they are. */
   private waiting: { record: JsonObject; line: number }[] = [];
@@ -95,14 +97,20 @@ class TranscriptDecoder implements Decoder {
     if (!first) return;
     const named = lines.findLast(({ record }) => record.type !== 'progress' && str(record.sessionId));
     const id = str(named?.record.sessionId);
-    // The same root over again is the next file of a `cat`, or the same history written once more.
-    const continues = this.main && (id === null || id === this.main.session.info.id) && !this.main.has(first.uuid);
-    const main = this.main && continues ? this.main : this.openMain(id ?? str(first.sessionId), first);
+    const main =
+      this.main && this.continues(this.main, id, first) ? this.main : this.openMain(id ?? str(first.sessionId), first);
     for (const { record, line } of lines) this.source.attempt(line, () => this.deliver(main, record, line));
+  }
+
+  /** A known root under another id is the next file of a `cat`, unless this log's copy of it had that id too. */
+  private continues(main: Conversation, id: string | null, first: JsonObject): boolean {
+    const own = main.session.info.id;
+    return id === null || id === own || (main.has(first.uuid) && own === this.idInFileName && id === this.openingId);
   }
 
   private openMain(id: string | null, first: JsonObject): Conversation {
     this.closeMain();
+    this.openingId = str(first.sessionId);
     const log_id = id ?? this.idInFileName;
     const times = [this.state.firstTimeOf(log_id), time(first.timestamp)].filter((ms) => ms !== null);
     this.main = this.open({ log_id, created_at: times[0] ?? null });
