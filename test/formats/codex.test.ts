@@ -55,6 +55,7 @@ describe('usage', () => {
       { subtype: 'compaction', input_tokens: 900, output_tokens: 70 },
     ]);
     expect(await outputsOf(log)).toEqual([10, 20]);
+    expect(await eventsOf(log, 'compaction')).toMatchObject([{ usage_is_partial: null }]);
   });
 
   test('without a usage record a compaction has no spend, and the size estimate after it is none', async () => {
@@ -63,13 +64,64 @@ describe('usage', () => {
     log.last = { ...codexUsage({}), total_tokens: 5000 };
     log.resendCount();
     const { events } = await decode(log.records);
-    expect(events.slice(3)).toMatchObject([{ type: 'compaction', input_tokens: null }]);
+    expect(events.slice(3)).toMatchObject([{ type: 'compaction', input_tokens: null, usage_is_partial: true }]);
   });
 
   test('a total that drops after a resume is a new baseline', async () => {
     const log = new CodexLog().turn('One', 'First', spent(900, 90));
     log.total = codexUsage({});
     expect(await outputsOf(log.turn('Two', 'Second', spent(200, 20)))).toEqual([90, 20]);
+  });
+
+  test('a total that starts again counts, also where it passes through its old values', async () => {
+    const log = new CodexLog().turn('One', 'First').turn('Two', 'Second');
+    log.total = codexUsage({});
+    log.turn('One', 'First').turn('Two', 'Second').resendCount();
+    expect(await outputsOf(log)).toEqual([10, 10, 10, 10]);
+  });
+
+  test('of two totals that interleave, each can be sent again at any time', async () => {
+    const log = new CodexLog().turn('One', 'First', spent(900, 90));
+    const first = { total_token_usage: log.total, last_token_usage: log.last };
+    log.total = codexUsage({});
+    log.turn('Two', 'Second', spent(200, 20));
+    log.event('token_count', { info: first });
+    log.resendCount();
+    log.prompt('Three');
+    log.message('assistant', 'Third');
+    log.event('token_count', { info: first });
+    log.total = first.total_token_usage;
+    log.count({ input: 950, output: 30 });
+    log.event('token_count', { info: first });
+    expect(await outputsOf(log)).toEqual([90, 20, 30]);
+  });
+
+  test.each([
+    ['output_tokens', { input_tokens: 100, cache_read_tokens: 50, output_tokens: null, usage_is_partial: true }],
+    ['input_tokens', { cache_read_tokens: 50, output_tokens: 10, usage_is_partial: true }],
+    ['cached_input_tokens', { input_tokens: 150, output_tokens: 10 }],
+  ])('odd %s in a usage record cost that count, and its twin is still no second response', async (field, usage) => {
+    const log = new CodexLog({ usageRecords: true }).turn('One', 'First', {
+      usage: { input: 100, read: 50, output: 10 },
+    });
+    log.records.find(({ type }) => type === 'token_usage_record').payload.usage[field] = -1;
+    expect(await eventsOf(log, 'assistant_message')).toMatchObject([usage]);
+  });
+
+  test('the service tier follows the settings, from the next turn on', async () => {
+    const log = new CodexLog().turn('One', 'First');
+    const set = (service_tier) => log.event('thread_settings_applied', { thread_settings: { service_tier } });
+    set('priority');
+    log.prompt('Two');
+    log.call('exec_command', { cmd: 'ls' }, exited(0, ''));
+    set('default');
+    log.reply('Second');
+    for (const next of ['flex', 'fast', undefined, undefined]) {
+      log.turn('More', 'Done');
+      set(next);
+    }
+    const tiers = (await eventsOf(log, 'assistant_message')).map((event) => event.service_tier);
+    expect(tiers).toEqual([null, 'priority', 'priority', 'standard', 'flex', 'priority', null]);
   });
 });
 
@@ -94,8 +146,36 @@ describe('in a dataset', () => {
   const siblings = [2000, 3000].map((delay) => work(old.fork({ start: old.now + delay, copies: headless })));
   const archived = start();
 
+  const migrate = (child) => {
+    child.header.subagent_history_start_ordinal = child.records.length;
+    return child;
+  };
+  const migrated = [true, false].flatMap((turnIds) => {
+    const above = start({ paginated: true, turnIds });
+    const fresh = new CodexLog({ start: above.now, paginated: true, turnIds, ...spawned(above) });
+    const resumed = migrate(work(above.fork({ start: above.now + 4000, ...spawned(above) })));
+    resumed.event('thread_settings_applied', {});
+    return [migrate(fresh.turn('Your task', 'Done', spent(70, 7))), migrate(work(above.fork(spawned(above)))), resumed];
+  });
+
+  const imported = new CodexLog({ turnIds: false });
+  imported.event('task_started', { turn_id: 'external-import-turn-1' });
+  imported.turn('Asked elsewhere', 'Answered elsewhere', spent(0, 0));
+  imported.event('task_complete', { turn_id: 'external-import-turn-1' });
+  imported.turnIds = true;
+  imported.turn('Go on', 'Done', spent(70, 7));
+
+  const compacted = start();
+  compacted.line('compacted', { message: 'So far' });
+
+  const thread = new CodexLog().id;
+  const stream = (text, total) => execStream(thread, [{ type: 'agent_message', text }], total);
+
   const logs = useLogs({
     ...Object.fromEntries([parent, replaying, orphan, pointer, old, ...siblings].map((log) => [log.name, log.records])),
+    ...Object.fromEntries([...migrated, imported, compacted].map((log) => [log.name, log.records])),
+    'run-1.jsonl': stream('First', { input: 1000, output: 90 }),
+    'run-2.jsonl': stream('Second', { input: 3000, output: 20 }),
     [`${archived.name}.zst`]: zstd(jsonl(archived.records)),
     'history.jsonl': [{ session_id: parent.id, ts: 1772442000, text: 'One' }],
   });
@@ -114,6 +194,24 @@ describe('in a dataset', () => {
 
   test('a copy with no second header is found from the parent, and siblings that spent the same both count', async () => {
     expect([await own(siblings[0]), await own(siblings[1])]).toEqual([OWN_WORK, OWN_WORK]);
+  });
+
+  test('a migrated sub-agent keeps its own work, although its header calls the whole file a copy', async () => {
+    for (const child of migrated) expect(await own(child)).toEqual(OWN_WORK);
+  });
+
+  test("turns imported from another agent are not Codex's, and those after them are", async () => {
+    expect(await own(imported)).toEqual(OWN_WORK);
+  });
+
+  test('a compaction whose request is not logged makes the sums lower bounds', async () => {
+    const partial = 'SELECT n_partial_usage FROM sessions WHERE session_id = $1';
+    expect(await logs.rows(partial, [compacted.id])).toEqual([{ n_partial_usage: 1 }]);
+  });
+
+  test("a thread's total that starts again in another stream counts whole", async () => {
+    const sums = 'SELECT sum(input_tokens) AS input, sum(output_tokens) AS output FROM sessions WHERE log_id = $1';
+    expect(await logs.rows(sums, [thread])).toEqual([{ input: 4000, output: 110 }]);
   });
 
   test('a zstd rollout is read, and a file that is none is reported', async () => {
@@ -242,6 +340,26 @@ describe('an exec stream', () => {
       { input_tokens: 22_000_000, details: '{"cumulative":true}' },
       { input_tokens: 400, output_tokens: 1, details: null },
     ]);
+  });
+
+  test('a total in which any count falls has started again', async () => {
+    const { events } = await decode([...run(1000, 90), ...run(3000, 20)]);
+    expect(ofType(events, 'usage')).toMatchObject([{ input_tokens: 1000 }, { input_tokens: 3000, output_tokens: 20 }]);
+  });
+
+  test('a count that one total lacks is made up by the next', async () => {
+    const { events } = await decode([...run(100, 10), ...run(200, -1), ...run(300, 30)]);
+    expect([total(events, 'input_tokens'), total(events, 'output_tokens')]).toEqual([300, 30]);
+  });
+
+  test('the stream of 0.39 is reported as not read', async () => {
+    const messages = [{ type: 'task_started' }, { type: 'agent_message', message: 'Done' }];
+    const { report } = await decode([
+      { model: 'gpt-5' },
+      { prompt: 'One' },
+      ...messages.map((msg) => ({ id: '0', msg })),
+    ]);
+    expect(report.status).toBe('skipped');
   });
 
   test.each([

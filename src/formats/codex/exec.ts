@@ -3,11 +3,11 @@ import type { Event } from '../event.js';
 import type { Decoder, Format, Source } from '../format.js';
 import type { Session } from '../session.js';
 import type { Traits } from '../session-info.js';
-import { remainder, totalTokens, type Usage } from '../usage.js';
+import { totalTokens, type Usage } from '../usage.js';
 import { contentOf, joinText, obj, required, str, toJson } from '../values.js';
 import { describeItem } from './items.js';
 import { readStatus } from './output.js';
-import { codexUsage } from './usage.js';
+import { codexUsage, growth } from './usage.js';
 
 const TRAITS: Traits = {
   agent: 'codex',
@@ -130,12 +130,20 @@ class ExecDecoder implements Decoder {
   private addTotal(session: Session, total: Usage | null): void {
     this.endResponse(session);
     if (!total) return;
-    const earlier = this.total && totalTokens(this.total) <= totalTokens(total) ? this.total : null;
-    const usage = remainder(total, earlier ? [earlier] : []);
-    this.total = total;
+    const added = growth(this.total, total);
+    const usage = added ?? total;
+    // A count that this total lacks has not gone back to zero: the next total will hold its growth.
+    const earlier = added && this.total;
+    const prompt = earlier && (total.usage_is_partial || total.input_tokens === null) ? earlier : total;
+    this.total = {
+      ...prompt,
+      cache_read_tokens: Math.max(total.cache_read_tokens ?? 0, earlier?.cache_read_tokens ?? 0),
+      output_tokens: total.output_tokens ?? earlier?.output_tokens ?? null,
+      reasoning_tokens: total.reasoning_tokens ?? earlier?.reasoning_tokens ?? null,
+    };
     if (!totalTokens(usage)) return;
     // With no earlier total to subtract, the figure may include runs that this stream did not see.
-    const details = earlier ? null : toJson({ cumulative: true });
+    const details = added ? null : toJson({ cumulative: true });
     session.add('usage', { subtype: 'remainder', running_total: totalTokens(total), details, ...usage });
   }
 }

@@ -1,29 +1,38 @@
 import { type JsonObject, tryParse } from '../../read/json.js';
-import type { Outcome } from '../event.js';
-import { int, num, obj } from '../values.js';
+import type { Event, Outcome } from '../event.js';
+import { contentOf, int, num, obj, str } from '../values.js';
+import { isRefusal } from './refusals.js';
 
 /** What a tool's output, or an event about it, says of how the tool ended. */
 export interface Verdict {
   outcome: Outcome | null;
   exit_code: number | null;
   duration_ms?: number | null;
-  /** The process goes on, and its exit will be reported to a later call. */
-  isRunning?: boolean;
+  /** The id of a process, or of a script, that goes on. Its end will be reported to a later call. */
+  process?: string | undefined;
+  cell?: string | undefined;
 }
 
-const DECLINED = /^(?:(?:exec command|patch|[\w ]{1,40}) rejected by user|user (?:rejected|cancelled) MCP tool call)/;
+const SCRIPT_ERROR = 'Script error:\n';
 const CANCELLED = /^(?:Wall time: [\d.]+ seconds\n)?(?:aborted(?: by user.*)?$|Script terminated)/;
 const FAILED =
   /^(?:(?:[\w/.-]+ ){1,3}(?:failed|rejected)\b|failed (?:to|in) |command timed out after|unsupported (?:custom tool )?call|execution error|Script failed)/;
 
-function exitedWith(exit_code: number | null): Verdict {
+export function exitedWith(exit_code: number | null): Verdict {
   return { outcome: exit_code === null ? null : exit_code === 0 ? 'ok' : 'error', exit_code };
 }
+
+const DECLINED: Verdict = { outcome: 'declined', exit_code: null };
+
+/** Some releases report a refusal as a failed command with only these words for output. */
+const isBareRefusal = (output: string | null) => /^(?:exec command|patch) rejected by user\s*$/.test(output ?? '');
 
 /** Outputs have no success flag. This reads the header that Codex puts before the program's own text. */
 export function readOutput(text: string): Verdict {
   if (text.startsWith('{"output"') || text.startsWith('{"metadata"')) {
-    const metadata = obj(obj(tryParse(text)).metadata);
+    const record = obj(tryParse(text));
+    const metadata = obj(record.metadata);
+    if (metadata.exit_code && isBareRefusal(str(record.output))) return DECLINED;
     const seconds = num(metadata.duration_seconds);
     return { ...exitedWith(int(metadata.exit_code)), duration_ms: seconds === null ? null : int(seconds * 1000) };
   }
@@ -32,18 +41,31 @@ export function readOutput(text: string): Verdict {
     const start = text.startsWith('Command: ') ? Math.max(0, text.search(/^(?:Chunk ID|Wall time): /m)) : 0;
     const end = text.indexOf('\nOutput:', start);
     const header = text.slice(start, end < 0 ? start + 500 : end);
-    if (header.includes('Process running with session ID')) return { outcome: null, exit_code: null, isRunning: true };
+    const process = /^Process running with session ID (\S+)/m.exec(header)?.[1];
+    if (process) return { outcome: null, exit_code: null, process };
     const code = /^(?:Process exited with code|Exit code:) (-?\d{1,10})\s*$/m.exec(header)?.[1];
+    const body = end < 0 ? '' : text.slice(end + '\nOutput:\n'.length);
+    // Without an exit code there was no process, and the text is Codex's own.
+    if (
+      code
+        ? code !== '0' && isBareRefusal(body)
+        : isRefusal(body.startsWith('[') ? (contentOf(tryParse(body)).content_text ?? '') : body)
+    ) {
+      return DECLINED;
+    }
     return exitedWith(code ? Number(code) : null);
   }
-  if (text.startsWith('Script running')) return { outcome: null, exit_code: null, isRunning: true };
+  const cell = /^Script running with cell ID (\S+)/.exec(text)?.[1];
+  if (cell) return { outcome: null, exit_code: null, cell };
+  const thrown = text.startsWith('Script failed') ? text.lastIndexOf(SCRIPT_ERROR) : -1;
+  if (thrown >= 0 && isRefusal(text.slice(thrown + SCRIPT_ERROR.length))) return DECLINED;
   return { outcome: plainOutcome(text), exit_code: null };
 }
 
 function plainOutcome(text: string): Outcome | null {
-  if (DECLINED.test(text)) return 'declined';
+  if (isRefusal(text)) return 'declined';
   if (CANCELLED.test(text)) return 'cancelled';
-  if (FAILED.test(text)) return /rejected by user/.test(text.slice(0, 2000)) ? 'declined' : 'error';
+  if (FAILED.test(text)) return 'error';
   return text === 'Plan updated' || text.startsWith('Success. Updated the following') ? 'ok' : null;
 }
 
@@ -61,8 +83,18 @@ export function readStatus(item: JsonObject): Verdict {
   const seconds = num(duration.secs);
   const duration_ms = seconds === null ? null : int(seconds * 1000 + (num(duration.nanos) ?? 0) / 1e6);
   const status = STATUSES.get(item.status);
-  if (status === 'declined') return { outcome: status, exit_code: null, duration_ms };
   const failed = exit_code || item.success === false || 'Err' in result || obj(result.Ok).isError || result.isError;
+  const message = str(result.Err) ?? str(obj(item.error).message) ?? str(item.error) ?? '';
+  const wasRefused = isRefusal(message) || isBareRefusal(str(item.aggregated_output) ?? str(item.stderr));
+  if (status === 'declined' || (wasRefused && (failed || status === 'error'))) return { ...DECLINED, duration_ms };
   const passed = exit_code === 0 || item.success === true || 'Ok' in result;
   return { outcome: failed ? 'error' : (status ?? (passed ? 'ok' : null)), exit_code, duration_ms };
+}
+
+export function applyVerdict(result: Event, verdict: Verdict | undefined): void {
+  // A command that was stopped or refused also ends with a failing status.
+  if (!verdict || result.outcome === 'cancelled' || result.outcome === 'declined') return;
+  result.outcome = verdict.outcome ?? result.outcome;
+  result.exit_code = verdict.exit_code ?? result.exit_code;
+  result.duration_ms = verdict.duration_ms ?? result.duration_ms;
 }

@@ -2,12 +2,8 @@ import type { JsonObject } from '../../read/json.js';
 import type { Event, EventFields } from '../event.js';
 import type { Session } from '../session.js';
 import { type Content, contentOf, joinText, leadingTag, list, obj, str, tagged } from '../values.js';
+import { automaticSource, INJECTED, isDelegated, wrapperOf } from './submitted.js';
 
-const INJECTED = new Set<unknown>([
-  ...['environment_context', 'user_instructions', 'turn_aborted', 'subagent_notification', 'skill', 'hook_prompt'],
-  ...['recommended_plugins', 'codex_internal_context', 'goal_context', 'user_action'],
-]);
-const EDITOR_CONTEXT = /^\s*# (?:Context from my IDE setup|Files mentioned)[\s\S]*?## My request for Codex:\s*/;
 const IMAGE_WRAPPER = /^(?:<image\b[^>]*>|<\/image>)$/;
 
 /**
@@ -19,6 +15,8 @@ export class Prompts {
   private logHasEvents = false;
   /** A prompt that has its row, whose other copy may still come. */
   private awaitedCopy: { text: string; from: 'message' | 'event' } | null = null;
+  /** Injected texts that have their row, whose other copy may still come, and where each stood. */
+  private readonly injected = new Map<string, { from: 'message' | 'event'; start: number | null }>();
   /** Where the conversation stood before each prompt. */
   private readonly turnStarts: (number | null)[] = [];
 
@@ -33,7 +31,7 @@ export class Prompts {
       if (!text || IMAGE_WRAPPER.test(text)) continue;
       const source = injectedSource(text, str(kinds[index]));
       if (source === 'user_shell_command') this.addShellLine(text);
-      else if (source) this.session.add('context', { subtype: source, content_text: text });
+      else if (source) this.addInjected(source, text, 'message');
       else typed.content_text = joinText(typed.content_text, text);
     }
     if (typed.content_text === null && typed.n_images === null) return;
@@ -45,6 +43,13 @@ export class Prompts {
 
   addEvent(content: Content): void {
     this.logHasEvents = true;
+    const submitted = content.content_text ?? '';
+    const source = content.n_images ? null : automaticSource(submitted);
+    if (source) {
+      // It starts a turn as a prompt does, so a rollback counts it.
+      this.turnStarts.push(this.addInjected(source, submitted, 'event'));
+      return;
+    }
     if (this.takeCopy('event', content.content_text)) return;
     const text = typedPart(content.content_text);
     const twin = this.unconfirmed.findLast((prompt) => (prompt.content_text ?? '').includes(text));
@@ -60,6 +65,7 @@ export class Prompts {
   /** Called when the model speaks or the turn ends, after which no copy can come. */
   settle(): void {
     this.awaitedCopy = null;
+    this.injected.clear();
     for (const prompt of this.unconfirmed.splice(0)) {
       if (!this.logHasEvents) this.confirm(prompt, null);
       else {
@@ -77,6 +83,19 @@ export class Prompts {
     if (start !== undefined) this.session.head = start;
   }
 
+  /** Returns where the conversation stood before it. */
+  private addInjected(subtype: string, text: string, from: 'message' | 'event'): number | null {
+    const key = text.trim();
+    const copy = this.injected.get(key);
+    if (copy && copy.from !== from) {
+      this.injected.delete(key);
+      return copy.start;
+    }
+    const start = this.session.add('context', { subtype, content_text: text }).prev_seq;
+    this.injected.set(key, { from, start });
+    return start;
+  }
+
   private takeCopy(from: 'message' | 'event', text: string | null): boolean {
     const awaited = this.awaitedCopy;
     if (awaited?.from !== from) return false;
@@ -86,12 +105,12 @@ export class Prompts {
   }
 
   private holdPrompt({ content_text, n_images }: Content): Event {
-    const editor = EDITOR_CONTEXT.exec(content_text ?? '')?.[0];
+    const editor = wrapperOf(content_text ?? '');
     if (editor) this.session.add('context', { subtype: 'editor_context', content_text: editor });
     return this.session.hold('user_message', {
       subtype: 'user',
       // A sub-agent's copied history holds what a person typed to its parent.
-      author: this.session.stamp.is_inherited ? 'human' : null,
+      author: isDelegated(content_text ?? '') ? 'agent' : this.session.stamp.is_inherited ? 'human' : null,
       content_text: editor ? str(content_text?.slice(editor.length)) : content_text,
       n_images,
     });
@@ -111,11 +130,12 @@ export class Prompts {
 }
 
 function typedPart(text: string | null): string {
-  return (text ?? '').replace(EDITOR_CONTEXT, '').trim();
+  return (text ?? '').slice(wrapperOf(text ?? '').length).trim();
 }
 
 function injectedSource(text: string, kind: string | null): string | null {
-  if (kind === 'user.text') return null;
+  const automatic = automaticSource(text);
+  if (automatic || kind === 'user.text') return automatic;
   if (text.startsWith('# AGENTS.md instructions')) return 'user_instructions';
   const tag = leadingTag(text);
   if (INJECTED.has(tag) || tag === 'user_shell_command') return tag;

@@ -1,9 +1,10 @@
 import type { JsonObject } from '../../read/json.js';
-import type { Event } from '../event.js';
+import type { Event, ServiceTier } from '../event.js';
 import type { Session, Stamp } from '../session.js';
-import { promptTokens, remainder, totalTokens, type Usage } from '../usage.js';
+import { totalTokens, type Usage } from '../usage.js';
 import { obj, str } from '../values.js';
-import { codexUsage } from './usage.js';
+import { RunningTotals } from './totals.js';
+import { agree, codexUsage, growth } from './usage.js';
 
 interface OpenResponse {
   event: Event;
@@ -14,7 +15,6 @@ interface OpenResponse {
 }
 
 const MAX_UNPAIRED = 16;
-const signature = (usage: Usage) => `${promptTokens(usage)}/${usage.cache_read_tokens}/${usage.output_tokens}`;
 
 /**
  * Groups items into responses, which the log does not delimit, and gives each its usage once. The usage follows the
@@ -23,15 +23,17 @@ const signature = (usage: Usage) => `${promptTokens(usage)}/${usage.cache_read_t
 export class Responses {
   model: string | null = null;
   provider: string | null = null;
+  /** The thread's setting. A turn keeps the tier that it began with. */
+  tier: ServiceTier | null = null;
   /** The latest response of the turn. */
   last: Event | null = null;
 
   private open: OpenResponse | null = null;
   private usageFollowsItems = false;
-  private total: Usage | null = null;
+  private readonly totals = new RunningTotals();
   private readonly recorded = new Set<string>();
   /** `token_usage_record`s whose `token_count` twin has not come. Their running totals differ, their own counts don't. */
-  private unpaired: string[] = [];
+  private unpaired: Usage[] = [];
   /** A first count that may be the parent's last, sent again. It is real unless the model has yet to speak. */
   private doubtful: { usage: Usage; running: number; stamp: Stamp } | null = null;
 
@@ -61,17 +63,16 @@ export class Responses {
   }
 
   noteTokenCount(info: JsonObject): void {
-    const [previous, total] = [this.total, codexUsage(info.total_token_usage)];
+    const [previous, total] = [this.totals.latest, codexUsage(info.total_token_usage)];
     let usage = codexUsage(info.last_token_usage);
     if (total) {
-      if (previous && signature(previous) === signature(total)) return;
-      this.total = total;
-      usage ??= previous && totalTokens(previous) < totalTokens(total) ? remainder(total, [previous]) : total;
+      if (!this.totals.advance(total, usage, this.open?.hasUsage === false)) return;
+      usage ??= growth(previous, total) ?? total;
     }
     if (!usage || !totalTokens(usage) || (total && !totalTokens(total))) return;
     const running = totalTokens(total);
 
-    const twin = this.unpaired.indexOf(signature(usage));
+    const twin = this.unpaired.findIndex((recorded) => agree(recorded, usage));
     if (twin >= 0) {
       this.unpaired = this.unpaired.slice(twin + 1);
       if (this.open) this.open.event.running_total = running || null;
@@ -90,15 +91,15 @@ export class Responses {
     if (id) this.recorded.add(id);
     this.doubtful = null;
     const counted = this.open?.hasUsage ? this.open.event : null;
-    const followsTwin = counted && counted.response_id === null && signature(counted) === signature(usage);
+    const followsTwin = counted && counted.response_id === null && agree(counted, usage);
     const event = followsTwin ? counted : this.spend(usage);
-    if (!followsTwin) this.unpaired = [...this.unpaired.slice(-MAX_UNPAIRED), signature(usage)];
+    if (!followsTwin) this.unpaired = [...this.unpaired.slice(-MAX_UNPAIRED), usage];
     event.response_id = id;
     event.model = str(record.model) ?? event.model;
   }
 
-  /** The request that wrote a compaction's summary is spend, and no message of the conversation. */
-  noteCompaction(compacted: JsonObject): void {
+  /** The request that wrote a compaction's summary is spend, and no message. False if the log lacks its usage. */
+  noteCompaction(compacted: JsonObject): boolean {
     const { open } = this;
     const summary = open?.event.content_text;
     const isRequest =
@@ -116,7 +117,9 @@ export class Responses {
     if (request.response_id && request.response_id === compacted.compaction_response_id && !isRequest) {
       this.noteUsageRecord(request);
       if (this.open) this.noteCompaction({});
+      return true;
     }
+    return Boolean(isRequest && open.hasUsage);
   }
 
   endTurn(wasAborted = false): void {
@@ -152,7 +155,8 @@ export class Responses {
   private start(): OpenResponse {
     this.close();
     const { model, provider } = this;
-    this.last = this.session.hold('assistant_message', { subtype: 'response', model, provider });
+    const service_tier = this.last ? this.last.service_tier : this.tier;
+    this.last = this.session.hold('assistant_message', { subtype: 'response', model, provider, service_tier });
     this.open = { event: this.last, hasItems: false, hasUsage: false, isComplete: false };
     return this.open;
   }

@@ -6,6 +6,7 @@ import { Inheritance } from './inheritance.js';
 import { Prompts } from './prompts.js';
 import { Responses } from './responses.js';
 import { Tools } from './tools.js';
+import { codexTier } from './usage.js';
 
 const CALLS = /^(?:function|custom_tool|local_shell|tool_search|web_search|image_generation)_call$/;
 const OUTPUTS = /^(?:(?:function|custom_tool|local_shell)_call|tool_search)_output$/;
@@ -15,10 +16,11 @@ const TOOL_ENDS = /^(?:(?:exec_command|patch_apply|mcp_tool_call|collab_\w+)_end
 const ECHOES = new RegExp(
   `^(?:agent_reasoning\\w*|\\w+_(?:begin|delta)|(?:web_search|image_generation)_end|item_(?:started|updated)|${[
     ...['context_compacted', 'sub_agent_activity', 'dynamic_tool_call_request', 'view_image_tool_call'],
-    ...['thread_settings_applied', 'turn_diff', 'plan_update'],
+    ...['turn_diff', 'plan_update'],
   ].join('|')})$`,
 );
 const NOTABLE = /^(?:(?:entered|exited)_review_mode|thread_goal_updated|undo_completed|guardian_assessment|warning)$/;
+const TURN_STARTS = new Set<unknown>(['task_started', 'turn_started']);
 const TYPE = new Set(['type']);
 
 /** Decodes the records of one Codex thread, from any era of rollout. */
@@ -52,7 +54,9 @@ export class Thread {
     const { session, responses } = this;
     const timestamp = time(record.timestamp);
     const ordinal = int(record.ordinal);
-    if (payload.type === 'task_started') this.inheritance.noteTurn(str(payload.turn_id), this.hasResponses);
+    // A migration can drop the start of a turn and keep its context.
+    const startsTurn = TURN_STARTS.has(payload.type) || (type === 'turn_context' && !this.turn && payload.turn_id);
+    if (startsTurn) this.inheritance.noteTurn(str(payload.turn_id), this.hasResponses);
     const is_inherited = this.inheritance.isInherited(ordinal, timestamp);
     session.stamp = { source_line: line, timestamp, ordinal, is_inherited, event_id: str(payload.id) };
 
@@ -63,6 +67,7 @@ export class Thread {
     else if (type === 'compacted') this.compact(payload);
     else if (type === 'turn_context') {
       responses.model = str(payload.model) ?? responses.model;
+      if ('service_tier' in payload) responses.tier = codexTier(payload.service_tier);
       session.info.cwd ??= str(payload.cwd);
     } else if (type === 'inter_agent_communication') this.addAgentMessage(payload);
     else
@@ -102,7 +107,7 @@ export class Thread {
 
   private response() {
     this.prompts.settle();
-    this.wasInterrupted = false;
+    this.wasInterrupted = this.tools.isIdle = false;
     if (!this.responses.isAwaitingItems) this.tools.settle();
     return this.responses.forItem();
   }
@@ -151,6 +156,10 @@ export class Thread {
       case 'token_count':
         if (event.info) responses.noteTokenCount(obj(event.info));
         return true;
+      case 'thread_settings_applied':
+        // It holds all settings, and leaves out a tier that is not set.
+        responses.tier = codexTier(obj(event.thread_settings ?? event).service_tier);
+        return true;
       case 'user_message':
         this.addPromptEvent([event.message, ...[...list(event.images), ...list(event.local_images)].map(() => IMAGE)]);
         return true;
@@ -158,7 +167,7 @@ export class Thread {
         if (!this.turnHasMessage) this.shownAnswer = joinText(this.shownAnswer, str(event.message));
         return true;
       case 'item_completed':
-        this.addCompletedItem(obj(event.item), event.turn_id ?? this.turn);
+        this.addCompletedItem(obj(event.item), event);
         return true;
       case 'task_started':
       case 'turn_started':
@@ -172,6 +181,7 @@ export class Thread {
       case 'task_complete':
       case 'turn_complete':
         this.endTurn();
+        this.inheritance.noteTurnEnd();
         if (event.error) this.addError(subtype, obj(event.error));
         session.info.ending = event.error ? 'error' : 'completed';
         return true;
@@ -191,18 +201,18 @@ export class Thread {
         if (!session.stamp.is_inherited) session.info.title = str(event.thread_name);
         return true;
     }
-    if (TOOL_ENDS.test(subtype)) this.tools.noteEnd(event, event.turn_id ?? this.turn);
+    if (TOOL_ENDS.test(subtype)) this.tools.noteEnd(event, event, event.turn_id ?? this.turn);
     else if (NOTABLE.test(subtype)) session.add('meta', { subtype, details: detailsOf(event, TYPE) });
     else return ECHOES.test(subtype);
     return true;
   }
 
-  private addCompletedItem(item: JsonObject, turn: unknown): void {
+  private addCompletedItem(item: JsonObject, event: JsonObject): void {
     if (item.type === 'UserMessage') {
       this.addPromptEvent(list(item.content).map((part) => (obj(part).type === 'local_image' ? IMAGE : part)));
     } else if (item.type === 'AgentMessage')
       this.addEvent({ type: 'agent_message', message: contentOf(item.content).content_text });
-    else if (item.type !== 'Reasoning') this.tools.noteEnd(item, turn);
+    else if (item.type !== 'Reasoning') this.tools.noteEnd(item, event, event.turn_id ?? this.turn);
   }
 
   private addPromptEvent(blocks: unknown[]): void {
@@ -238,7 +248,7 @@ export class Thread {
     const { session } = this;
     this.prompts.settle();
     this.tools.settle();
-    this.responses.noteCompaction(payload);
+    const hasUsage = this.responses.noteCompaction(payload);
     const history = objects(payload.replacement_history);
     session.add('compaction', {
       subtype: 'compacted',
@@ -246,6 +256,7 @@ export class Thread {
       role: history.length ? null : 'user',
       content_text: str(payload.message),
       replaces: session.conversation(),
+      usage_is_partial: hasUsage ? null : true,
     });
     for (const item of history) {
       const content = contentOf(item.content);
@@ -262,6 +273,7 @@ export class Thread {
     this.useShownAnswer();
     this.prompts.settle();
     this.tools.settle();
+    this.tools.isIdle = true;
     this.responses.endTurn(wasAborted);
   }
 

@@ -26,7 +26,7 @@ WITH totals AS (
     count(*) FILTER (
       cost IS NULL AND greatest(e.input_tokens, e.cache_read_tokens, e.cache_write_tokens, e.output_tokens) > 0
     ) AS n_unpriced,
-    count(*) FILTER (type = 'assistant_message' AND usage_is_partial) AS n_partial_usage
+    count(*) FILTER (type IN ('assistant_message', 'compaction') AND usage_is_partial) AS n_partial_usage
   FROM written_events e
   WHERE NOT is_replay
   GROUP BY session_id

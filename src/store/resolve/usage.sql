@@ -35,4 +35,8 @@ SELECT key, seq, CASE WHEN COLUMNS('^.*_tokens$') IS NOT NULL THEN
 END
 FROM totals
 WINDOW thread AS (PARTITION BY id ORDER BY running_total, session_id)
-QUALIFY lag(key) OVER thread <> key;
+QUALIFY lag(key) OVER thread <> key
+  -- If any count is lower, the total has started again and is all this run's own.
+  AND coalesce(output_tokens >= lag(output_tokens) OVER thread, true)
+  AND coalesce(input_tokens >= lag(input_tokens) OVER thread, true)
+  AND coalesce(cache_read_tokens >= lag(cache_read_tokens) OVER thread, true);

@@ -13,6 +13,16 @@ export function codexUsage({ input = 0, read = 0, output = 0, reasoning = 0 }) {
 export const exited = (code, text) =>
   `Chunk ID: ${hex(6)}\nWall time: 0.4 seconds\nProcess exited with code ${code}\nOutput:\n${text}`;
 
+export const running = (process) =>
+  `Chunk ID: ${hex(6)}\nWall time: 1.0 seconds\nProcess running with session ID ${process}\nOutput:\n`;
+
+/** What a code-mode script answers: its status, then whatever it printed. */
+export const scriptOutput = (status, ...printed) =>
+  [`Script ${status}\nWall time 0.1 seconds\nOutput:\n`, ...printed].map((part) => ({
+    type: 'input_text',
+    text: typeof part === 'string' ? part : JSON.stringify({ chunk_id: hex(6), wall_time_seconds: 1, ...part }),
+  }));
+
 /** A rollout with envelopes. A `paginated` one has ordinals and completed items; `turnIds` came in between. */
 export class CodexLog extends Log {
   total = codexUsage({});
@@ -112,6 +122,13 @@ export class CodexLog extends Log {
   result(call, output) {
     this.tick(410);
     return this.item(`${call.type}_output`, { call_id: call.call_id, output });
+  }
+
+  /** A response that makes one call, and that call's result. */
+  call(name, input, output) {
+    const [call] = this.reply(null, { calls: [[name, input]] });
+    this.result(call, output);
+    return call;
   }
 
   turn(prompt, answer, options) {
