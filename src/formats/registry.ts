@@ -18,6 +18,7 @@ import { opencodeExport, opencodeStore, opencodeTree } from './opencode/carriers
 import { opencodeStream } from './opencode/stream.js';
 import { piGraph } from './pi/graph.js';
 import { pi } from './pi/log.js';
+import { piTranscript } from './pi/transcript.js';
 import { dataclaw } from './rows/dataclaw.js';
 import { messageLines } from './rows/message-lines.js';
 import { messageRows } from './rows/messages.js';
@@ -35,6 +36,7 @@ export const FORMATS: readonly Format[] = [
   codexExec,
   sts,
   pi,
+  piTranscript,
   atif,
   kimiCodeWire,
   kimiCliWire,

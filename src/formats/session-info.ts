@@ -19,6 +19,10 @@ export interface ChildLink {
   file?: string | null;
   relation: Relation;
   seq: number | null;
+  /** For delegation.sql: what else the child's file may go by, the row that sums its spend, and its copy in this file. */
+  names?: string[];
+  usage_seq?: number;
+  id_path?: string;
 }
 
 /** What a decoder learns of a session as a whole. It may change until the session closes. */

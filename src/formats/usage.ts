@@ -39,7 +39,7 @@ export function usageOf(logged: LoggedUsage): Usage | null {
     cache_write_tokens: knowsPrompt ? write : null,
     cache_write_1h_tokens: typeof cacheWrite1h === 'number' ? Math.min(cacheWrite1h, write) : null,
     output_tokens: output ?? null,
-    reasoning_tokens: reasoning ?? null,
+    reasoning_tokens: (reasoning ?? 0) > (output ?? Infinity) ? null : (reasoning ?? null),
     cost: cost && cost > 0 ? cost : null,
   };
   // With only the cached part of a prompt known, that part is a lower bound of the whole.

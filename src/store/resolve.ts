@@ -31,7 +31,8 @@ export async function resolve(
 
   await runScript(connection, 'set-up');
   await carryOver(connection, bases);
-  await runScript(connection, 'duplicates', 'lineage', 'inheritance', 'replays', 'family', 'usage');
+  await runScript(connection, 'twins', 'duplicates', 'delegation', 'lineage');
+  await runScript(connection, 'inheritance', 'replays', 'family', 'usage', 'totals');
   await createRates(connection, settings.prices);
   const period = 'CREATE TABLE period AS SELECT $1::TIMESTAMPTZ AS since, $2::TIMESTAMPTZ AS until';
   await connection.run(period, [settings.since, settings.until]);

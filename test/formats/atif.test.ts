@@ -140,3 +140,21 @@ test('trajectories that share a run id, one on each line, are different sessions
   const { sessions } = await decode(['One', 'Two'].map((text) => trajectory([userStep(text)])));
   expect(new Set(sessions.map((session) => session.session_id)).size).toBe(2);
 });
+
+test("other agents' injected text is context, and their refusals are no errors", async () => {
+  const failed = (content) => ({ content, extra: { is_error: true } });
+  const results = ['The user rejected permission to use this specific tool call.', 'No such file'].map(failed);
+  const steps = [
+    userStep('<task-notification>done</task-notification>'),
+    userStep('<div>why?</div>'),
+    { source: 'agent', message: 'Trying', observation: { results } },
+  ];
+  const { events } = await decode([trajectory(steps)]);
+  expect(events.filter(({ role }) => role !== 'system').map(({ type, outcome }) => outcome ?? type)).toEqual([
+    'context',
+    'user_message',
+    'assistant_message',
+    'declined',
+    'error',
+  ]);
+});

@@ -1,4 +1,5 @@
 import { expect, test } from 'vitest';
+import { useLogs } from '../support/datasets';
 import { decode, ofType, total } from '../support/decode';
 
 const ID = '3c9e5a70-18bd-4f42-96a3-d07e2b8c4f51';
@@ -122,5 +123,36 @@ test('the stream learns its id from its last line, and a headless log from its f
   expect(stream.sessions).toMatchObject([{ session_id: ID, format: 'copilot-stream', events: [{}, {}] }]);
   expect((await decode(records, { name: `${ID}/events.jsonl` })).sessions).toMatchObject([
     { session_id: ID, format: 'copilot-events' },
+  ]);
+});
+
+const recorded = (apiCallId, inputTokens, outputTokens) => [
+  ['session.usage_record', { usage: { model: 'm', apiCallId, inputTokens, outputTokens } }],
+  reply(undefined, { apiCallId }),
+];
+
+test.each([
+  ['no shutdown', [], 300],
+  ['totals that take in a crashed run', [shutdown(300, 30)], 300],
+  ['totals that hold more', [shutdown(340, 30), resume, shutdown(340, 30)], 340],
+])('usage records count once with %s', async (_, ending, input) => {
+  const { events } = await decode(log(start, ...recorded('a', 100, 10), resume, ...recorded('b', 200, 20), ...ending));
+  expect(ofType(events, 'assistant_message')).toMatchObject([{ input_tokens: 100 }, { input_tokens: 200 }]);
+  expect([total(events, 'input_tokens'), total(events, 'output_tokens')]).toEqual([input, 30]);
+});
+
+const totals = { modelMetrics: { m: { usage: { inputTokens: 100, outputTokens: 30, reasoningTokens: 12 } } } };
+const crashed = useLogs({
+  'events.jsonl': log(start, reply(5), resume, reply(10), reply(20), ['session.shutdown', totals], resume, reply(7)),
+});
+
+test('responses that no shutdown covers are partial', async () => {
+  const sql = "SELECT usage_is_partial FROM events WHERE type = 'assistant_message' ORDER BY seq";
+  expect(await crashed.column(sql)).toEqual([true, false, false, true]);
+});
+
+test('reasoning that is logged only as a total is counted', async () => {
+  expect(await crashed.rows('SELECT output_tokens, reasoning_tokens FROM sessions')).toEqual([
+    { output_tokens: 42, reasoning_tokens: 12 },
   ]);
 });

@@ -42,3 +42,16 @@ test('the path gives ids and lineage', async () => {
     { parent_session_id: parent, relation: 'subagent', ending: 'completed' },
   ]);
 });
+
+test('a prompt that is older than the one before starts another transcript', async () => {
+  const turn = (day) => [
+    said('user', `<timestamp>Monday, Jun ${day}, 2026, 9:05 AM (UTC)</timestamp><user_query>hi</user_query>`),
+    said('assistant', 'hello'),
+  ];
+  const name = '7d2c91e4-3a58-4b07-9f16-c8e05a4b2d66.jsonl';
+  const { sessions } = await decode([8, 8, 15, 1].flatMap(turn), { name });
+  expect(sessions.map(({ log_id, events }) => [log_id, events.length])).toEqual([
+    [name.slice(0, 36), 6],
+    [null, 2],
+  ]);
+});

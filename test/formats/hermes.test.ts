@@ -90,3 +90,16 @@ test('a cost of 0 is unknown, not free', async () => {
   const { events } = await decode([session([message(1, 'user', 'a')], { output_tokens: 9, estimated_cost_usd: 0 })]);
   expect(ofType(events, 'usage')).toMatchObject([{ output_tokens: 9, cost: null }]);
 });
+
+test('a skill is the command that was typed, followed by its expansion', async () => {
+  const text = [
+    '[IMPORTANT: The user has invoked the "tidy" skill. The full skill content is loaded below.]',
+    'Sweep first.',
+    'The user has provided the following instruction alongside the skill invocation: the shed',
+    '[Runtime note: none]',
+  ].join('\n\n');
+  expect((await decode([session([message(1, 'user', text)])])).events).toMatchObject([
+    { type: 'user_message', content_text: '/tidy the shed' },
+    { type: 'context', subtype: 'expansion', content_text: text, replaces: [0] },
+  ]);
+});

@@ -153,3 +153,41 @@ describe('detection', () => {
     expect((await decode(log.records)).sessions).toMatchObject([{ session_id: log.id, agent_name: 'openclaw' }]);
   });
 });
+
+test.each([
+  [
+    '<skill name="tidy" location="/s/SKILL.md">\nEnd with\n</skill>\nalways\n</skill>\n\nthe shed',
+    '/skill:tidy the shed',
+  ],
+  ['<skill name="tidy" location="/s/SKILL.md">\nSweep\n</skill>', '/skill:tidy'],
+  ['<file name="/w/a.md">\nOne\n</file>\n<file name="/w/b.png"></file>\ncompare these', 'compare these'],
+  ['<file name="/w/a.md">\nOne\n</file>\n', '@/w/a.md'],
+])('of %j the prompt is %j, and the model saw it all', async (text, typed) => {
+  const { events } = await decode(new PiLog().turn(text, 'Done').records);
+  expect(events.slice(0, 2)).toMatchObject([
+    { type: 'user_message', content_text: typed },
+    { type: 'context', subtype: 'expansion', content_text: text, replaces: [0] },
+  ]);
+});
+
+test('a prompt that only mentions a skill block is left whole', async () => {
+  const text = 'What does <skill name="a" location="b">\nx\n</skill> mean?';
+  expect((await decode(new PiLog().turn(text, 'Done').records)).events[0].content_text).toBe(text);
+});
+
+test.each([
+  [`Tool call denied by user: ${'rm a; '.repeat(60)}`, 'declined'],
+  ['partial output\n[Command cancelled]', 'cancelled'],
+  ['ssh: user denied\n\nCommand exited with code 255', 'error'],
+  ['User denied access\n\nCommand exited with code 1', 'error'],
+])('a failed call that says %j is %s', async (text, outcome) => {
+  const log = new PiLog();
+  log.result(log.reply(null, { calls: [['bash', {}]] })[0], text, { isError: true });
+  expect((await decode(log.records)).events.at(-1).outcome).toBe(outcome);
+});
+
+test('a stream is told although it opens with a progress event', async () => {
+  const [header, ...rest] = new PiLog().turn('One', 'First').stream();
+  const { events } = await decode([header, { type: 'advisor_cost_changed' }, ...rest]);
+  expect(events).toMatchObject([{ content_text: 'One' }, { content_text: 'First' }]);
+});

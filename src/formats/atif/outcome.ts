@@ -10,6 +10,10 @@ const EXIT_TRAILERS = [
   /(?:exited|completed) with exit code (-?\d{1,10})>\s*$/,
 ];
 
+/** How Claude Code, OpenCode, Kimi, goose and Gemini CLI tell the model that a call was refused. */
+const REFUSAL =
+  /^(?:Error: )?(?:The user (?:doesn't want to|rejected permission|has specified a rule|has declined to run)|The tool call is rejected by the user|Permission to use .{1,200} has been denied|Tool execution (?:for .{1,200} )?denied by policy)/;
+
 /** ATIF has no field for failure. These are the conventions of the converters in use; without one it is unknown. */
 export function verdictOf(
   step: JsonObject,
@@ -30,8 +34,9 @@ function exitCodeIn(text: string): number | null {
 
 function flagged(extra: JsonObject, text: string): Outcome | null {
   const failed = extra.tool_result_is_error ?? extra.is_error ?? extra.isError;
-  if (failed === true && text.startsWith("The user doesn't want to")) return 'declined';
-  if (failed === true || extra.success === false || extra.status === 'error') return 'error';
+  if (failed === true || extra.success === false || extra.status === 'error') {
+    return REFUSAL.test(text) ? 'declined' : 'error';
+  }
   if (text.endsWith(' [FAILED]') || /(?:^|\n)\[error\] tool reported failure/.test(text)) return 'error';
   return failed === false || extra.success === true || extra.status === 'success' ? 'ok' : null;
 }

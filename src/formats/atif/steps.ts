@@ -21,6 +21,9 @@ import { declaredTotal, leavesOutReasoning, stepUsage } from './metrics.js';
 import { verdictOf } from './outcome.js';
 
 /** Tools with which a benchmark agent says that it is done. */
+/** What agents send in the person's name. Converters pass it on as the user's. */
+const INJECTED =
+  /^(?:<(environment_context|user_instructions|system-reminder|task-notification|local-command-\w+|turn_aborted|subagent_notification|skill|session_context|hook_context)>|# AGENTS\.md instructions)/;
 const FINISHING_TOOLS = new Set<unknown>(['finish', 'mark_task_complete', 'complete_task', 'submit']);
 
 /** Converters stash the native record here, output and all. */
@@ -110,8 +113,7 @@ export class Steps {
   }
 
   private addPrompt(step: JsonObject, content: Content): void {
-    const injected = /^(?:<(environment_context|user_instructions|system-reminder)>|# AGENTS\.md instructions)/;
-    const match = injected.exec(content.content_text ?? '');
+    const match = INJECTED.exec(content.content_text ?? '');
     // Harbor folds Claude Code's sub-agents into their parent's steps.
     const author = obj(step.extra).is_sidechain === true ? 'agent' : null;
     if (match) this.session.add('context', { subtype: match[1] ?? 'user_instructions', ...content });

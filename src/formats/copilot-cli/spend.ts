@@ -12,13 +12,24 @@ export function copilotUsage(usage: JsonObject): Usage | null {
   });
 }
 
-/** Messages count only their output. The rest is in each shutdown's totals, which take in the sub-agents too. */
+/** In older releases messages count only their output. The rest is in each shutdown's totals, sub-agents' included. */
 export class Spend {
   private readonly lastTotals = new Map<string, Usage>();
   /** The output of this run's messages, by model. */
   private readonly output = new Map<string | null, number>();
 
+  /** All that has a row, by model, over every run. */
+  private readonly counted = new Map<string | null, Usage[]>();
+  private hasWholeUsage = false;
+
+  /** A release that logs each response's whole usage has totals over the whole log. */
+  addWhole(model: string | null, usage: Usage): void {
+    this.hasWholeUsage = true;
+    this.noteCounted(model, usage);
+  }
+
   addOutput(model: string | null, tokens: number): void {
+    this.noteCounted(model, { ...NO_USAGE, output_tokens: tokens });
     this.output.set(model, (this.output.get(model) ?? 0) + tokens);
   }
 
@@ -41,11 +52,20 @@ export class Spend {
       const goesOn =
         promptTokens(total) >= promptTokens(last) &&
         (total.output_tokens ?? 0) >= (last.output_tokens ?? 0) + output_tokens;
-      added.push([model, remainder(total, [{ ...NO_USAGE, output_tokens }, goesOn ? last : NO_USAGE])]);
+      const parts = [{ ...NO_USAGE, output_tokens }, goesOn ? last : NO_USAGE];
+      const rest = remainder(total, this.hasWholeUsage ? (this.counted.get(model) ?? []) : parts);
+      added.push([model, rest]);
+      this.noteCounted(model, rest);
       this.lastTotals.set(model, total);
     }
     this.startRun();
     return added;
+  }
+
+  private noteCounted(model: string | null, usage: Usage): void {
+    const usages = this.counted.get(model) ?? [];
+    usages.push(usage);
+    this.counted.set(model, usages);
   }
 
   /** Output that no total names the model of, as when messages name none, goes to the first with room for it. */

@@ -29,6 +29,8 @@ export class Thread {
   private readonly commands = new Set<unknown>();
   private compactionStart = Infinity;
   private reasoning: string | null = null;
+  /** The usage of the response that is about to be written. */
+  private announced: JsonObject = {};
 
   constructor(
     readonly session: Session,
@@ -62,6 +64,9 @@ export class Thread {
       case 'assistant.reasoning':
         // It comes before its message, or after one that has the same text.
         if (data().content !== conversation.response?.thinking) this.reasoning = str(data().content);
+        break;
+      case 'session.usage_record':
+        this.announced = obj(data().usage);
         break;
       case 'assistant.message':
         this.addResponse(data());
@@ -153,6 +158,13 @@ export class Thread {
     });
     if (conversation.openCalls.length) response.stop_reason = 'tool_use';
     this.reasoning = null;
+    const usage = this.announced.apiCallId === response_id ? copilotUsage(this.announced) : null;
+    if (usage) {
+      Object.assign(response, usage);
+      this.spend.addWhole(str(this.announced.model) ?? response.model, usage);
+      this.announced = {};
+    }
+    if (response.input_tokens !== null) return;
     const counted = response.output_tokens ?? 0;
     if (output_tokens === null || output_tokens < counted) return;
     response.output_tokens = output_tokens;

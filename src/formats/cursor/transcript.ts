@@ -3,7 +3,7 @@ import { Conversation } from '../chat/conversation.js';
 import { readMessage, readTools } from '../chat/message.js';
 import type { Decoder, Format, Source } from '../format.js';
 import { type Traits, uuidInFileName } from '../session-info.js';
-import { required, str } from '../values.js';
+import { contentOf, obj, required, str } from '../values.js';
 import { splitUserText } from './user-text.js';
 
 const TRAITS: Traits = {
@@ -18,7 +18,7 @@ export const cursor: Format = {
   name: 'Cursor',
   agent: 'cursor',
   detect: (record) =>
-    record.type === undefined
+    record.type === undefined && record.recordType === undefined
       ? (record.role === 'user' || record.role === 'assistant') &&
         isObject(record.message) &&
         'content' in record.message
@@ -28,6 +28,8 @@ export const cursor: Format = {
 
 class CursorDecoder implements Decoder {
   private conversation: Conversation | null = null;
+  private lastPromptAt: number | null = null;
+  private ownsName = true;
 
   constructor(private readonly source: Source) {}
 
@@ -35,8 +37,13 @@ class CursorDecoder implements Decoder {
     // Cursor writes no header. Teich's export adds one.
     if (record.type === 'cursor_session_meta') {
       this.end();
+      this.lastPromptAt = null;
       this.conversation = this.open(record);
       return;
+    }
+    if (record.role === 'user' && this.turnsClockBack(record)) {
+      this.end();
+      this.conversation = this.open({});
     }
     this.conversation ??= this.open({});
     const { conversation } = this;
@@ -53,17 +60,26 @@ class CursorDecoder implements Decoder {
     this.conversation = null;
   }
 
+  /** The only sign that another transcript follows in the same file: a prompt that is older than the one before. */
+  private turnsClockBack(record: JsonObject): boolean {
+    const { timestamp } = splitUserText(contentOf(obj(record.message).content).content_text ?? '');
+    const before = this.lastPromptAt;
+    this.lastPromptAt = timestamp ?? before;
+    return timestamp !== null && before !== null && timestamp < before;
+  }
+
   private open(header: JsonObject): Conversation {
     const { name } = this.source;
     const parent_id = /([^/]+)\/subagents\/[^/]+$/.exec(name)?.[1] ?? null;
     const session = this.source.openSession({
       traits: TRAITS,
-      log_id: str(header.session_id) ?? uuidInFileName(name),
+      log_id: str(header.session_id) ?? (this.ownsName ? uuidInFileName(name) : null),
       agent_name: 'cursor',
       cwd: str(header.cwd),
       parent_id,
       relation: parent_id ? 'subagent' : null,
     });
+    this.ownsName = false;
     const conversation = new Conversation(session);
     conversation.model = str(header.model);
     return conversation;

@@ -22,6 +22,8 @@ interface Entry extends StoredMessage {
 
 const SUMMARY = /^\[CONTEXT (?:COMPACTION|SUMMARY)/i;
 const NOTE = /^\[(?:System(?: note)?|SYSTEM|IMPORTANT):|^\[(?:ASYNC DELEGATION|Your active task list)/;
+const SKILL = /^\[(?:SYSTEM|IMPORTANT): The user has invoked the "\/?([^"\n]+)" skill/;
+const SKILL_WORDS = '\nThe user has provided the following instruction alongside the skill invocation: ';
 const ENCODED = '\0json:';
 /** Copies that lose their time are stamped within this many milliseconds of the summary. */
 const COPY_WINDOW = 1000;
@@ -98,11 +100,24 @@ function entriesOf(source: Source, messages: StoredMessage[]): Map<number, Entry
 /** A kept result may have been shortened, so it is known by its call. */
 const identityOf = (raw: JsonObject) => toJson([raw.role, raw.tool_call_id ?? raw.content, raw.tool_calls]);
 
+/** The slash command that Hermes replaced with a skill's text. */
+function commandIn(text: string): string | null {
+  const name = SKILL.exec(text)?.[1];
+  if (!name) return null;
+  const at = text.lastIndexOf(SKILL_WORDS);
+  const [words] = at < 0 ? [''] : text.slice(at + SKILL_WORDS.length).split('\n\n[Runtime note:');
+  return `/${name} ${words}`.trimEnd();
+}
+
 function addMessage(conversation: Conversation, raw: JsonObject): void {
   const { session } = conversation;
   const text = str(raw.content);
+  const command = raw.role === 'user' && text && commandIn(text);
   if (raw.role === 'session_meta') session.add('meta', { subtype: 'session_meta' });
-  else if (raw.role === 'user' && text && NOTE.test(text))
+  else if (command) {
+    conversation.addPrompt({ subtype: 'user', content_text: command });
+    session.add('context', { subtype: 'expansion', replaces: [session.length - 1], content_text: text });
+  } else if (raw.role === 'user' && text && NOTE.test(text))
     session.add('context', { subtype: 'note', content_text: text });
   else {
     const content = text?.startsWith(ENCODED) ? (tryParse(text.slice(ENCODED.length)) ?? text) : raw.content;

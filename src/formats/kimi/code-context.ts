@@ -1,5 +1,6 @@
 import type { JsonObject } from '../../read/json.js';
 import type { Author, EventFields } from '../event.js';
+import { addExpanded } from '../expansion.js';
 import type { Session, Stamp } from '../session.js';
 import { contentOf, count, detailsOf, obj, str } from '../values.js';
 import { addResponse, addToolMessage, injectionTag } from './messages.js';
@@ -13,6 +14,15 @@ function authorOf({ kind, name, trigger }: JsonObject): Author | null {
   return kind === 'system_trigger' && name === 'subagent' ? 'agent' : null;
 }
 
+/** The slash command that a prompt's text was expanded from. */
+function commandIn({ skillName, skillArgs, pluginId, commandName, commandArgs }: JsonObject): string | null {
+  const name = str(skillName) ? `skill:${skillName}` : [str(pluginId), str(commandName)].filter(Boolean).join(':');
+  return name ? `/${name} ${str(skillArgs) ?? str(commandArgs) ?? ''}`.trimEnd() : null;
+}
+
+/** `command` is what was typed, where the text is its expansion. */
+type Prompt = EventFields & { command: string | null };
+
 /** What Kimi Code puts before the model outside a step, and what it takes away again. */
 export class CodeContext {
   /** The seqs of the calls, which its counts of messages leave out. */
@@ -21,7 +31,7 @@ export class CodeContext {
   private readonly prompts = new Map<number, number | null>();
   /** A prompt is written when it is given, and again when it enters the context. */
   private awaitsEcho = false;
-  private readonly steers: (EventFields & Stamp)[] = [];
+  private readonly steers: (Prompt & Stamp)[] = [];
   private unannounced: string | null = null;
 
   constructor(
@@ -77,7 +87,10 @@ export class CodeContext {
       const same = this.steers.findIndex(({ content_text }) => content_text === fields.content_text);
       const [steer] = this.steers.splice(Math.max(same, 0), 1);
       if (!steer) this.unannounced = fields.content_text;
-      this.addPrompt({ subtype: steer?.subtype ?? 'context.append_message', author, ...fields }, session.head);
+      this.addPrompt(
+        { subtype: steer?.subtype ?? 'context.append_message', author, command: commandIn(origin), ...fields },
+        session.head,
+      );
     }
   }
 
@@ -123,18 +136,22 @@ export class CodeContext {
 
   /** What is still queued was typed, but never seen by the model. */
   close(): void {
-    for (const steer of this.steers) this.session.add('user_message', { ...steer, role: null });
+    for (const { command, ...steer } of this.steers) {
+      this.session.add('user_message', { ...steer, content_text: command ?? steer.content_text, role: null });
+    }
   }
 
-  private promptOf(record: JsonObject): EventFields | null {
-    const author = authorOf(obj(record.origin));
-    return author && { subtype: str(record.type), author, event_id: str(record.promptId), ...contentOf(record.input) };
+  private promptOf(record: JsonObject): Prompt | null {
+    const origin = obj(record.origin);
+    const author = authorOf(origin);
+    const fields = { subtype: str(record.type), event_id: str(record.promptId), ...contentOf(record.input) };
+    return author && { ...fields, author, command: commandIn(origin) };
   }
 
-  private addPrompt(fields: EventFields, before: number | null): void {
+  private addPrompt({ command, ...fields }: Prompt, before: number | null): void {
     const { session } = this;
     if (fields.author === 'agent') session.info.relation = 'subagent';
-    const { seq } = session.add('user_message', this.isInternalJob ? { ...fields, author: 'agent' } : fields);
+    const { seq } = addExpanded(session, this.isInternalJob ? { ...fields, author: 'agent' } : fields, command);
     this.prompts.set(seq, before);
   }
 }

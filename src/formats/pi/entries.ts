@@ -14,12 +14,11 @@ interface Span {
 
 const ENVELOPE = new Set(['type', 'id', 'parentId', 'timestamp']);
 
-// The last four are Oh My Pi's.
+// The last three are Oh My Pi's.
 const BOOKKEEPING = new Set<unknown>([
   'thinking_level_change',
   'label',
   'custom',
-  'session_init',
   'mode_change',
   'service_tier_change',
   'ttsr_injection',
@@ -76,7 +75,18 @@ export class Entries {
         session.add('context', { subtype, content_text: str(entry.summary), details: detailsOf(entry.details) });
         break;
       case 'usage':
-        messages.addUsage(str(entry.kind) ?? subtype, piUsage(entry.usage), entry);
+      case 'model_usage': {
+        const kind = str(entry.kind) ?? subtype;
+        const usage_seq = messages.addUsage(kind, piUsage(entry.usage), entry);
+        if (usage_seq !== undefined && /agent|task/i.test(kind)) {
+          session.info.children.push({ relation: 'subagent', seq: null, usage_seq });
+        }
+        break;
+      }
+      case 'session_init':
+        // Oh My Pi writes it for sub-agents only.
+        if (!session.stamp.is_inherited) session.info.relation = 'subagent';
+        session.add('meta', { subtype, details: detailsOf(entry, ENVELOPE) });
         break;
       case 'context_edit':
         this.edit(entry);

@@ -5,13 +5,14 @@ import { type Traits, uuidInFileName } from '../session-info.js';
 import { Strays } from '../strays.js';
 import { obj, required, str, time } from '../values.js';
 import { Entries } from './entries.js';
+import { placeOf } from './places.js';
 
 const SESSION: Traits = { agent: 'pi', format: 'pi-session', origin: 'native', copiesAreFaithful: true };
 const STREAM: Traits = { ...SESSION, format: 'pi-stream', origin: 'stream' };
 
 /** `--mode json` events. All but `message_end` and `compaction_end` repeat what those two hold. */
 const STREAM_EVENT =
-  /^(?:(?:agent|turn|message|tool_execution|auto_retry|(?:auto_)?compaction)_(?:start|update|end|settled)|queue_update|entry_appended)$/;
+  /^(?:(?:agent|turn|message|tool_execution|auto_retry|(?:auto_)?compaction)_(?:start|update|end|settled)|queue_update|entry_appended|advisor_cost_changed)$/;
 
 /**
  * DeepSeek Harness and Hugging Face's STS open with `type: "session"` too. The first has `createdAt`. The second names
@@ -31,6 +32,10 @@ function isMessageEntry(record: JsonObject): boolean {
   if ('parentId' in record) return true;
   return typeof record.timestamp === 'string' && (message.role !== 'assistant' || Array.isArray(message.content));
 }
+
+/** A sub-agent's file may have no id in its name. The session whose folder it lies in then stands in for it. */
+const idInPath = (path: string) =>
+  uuidInFileName(path) ?? placeOf(path)?.owner ?? /([^/\\_]+?)(?:\.jsonl)?$/.exec(path)?.[1];
 
 export const pi: Format = {
   name: 'Pi',
@@ -79,16 +84,19 @@ class PiDecoder implements Decoder {
     const header = obj(this.header);
     // The parent is a path on the author's computer. Its file name ends in its id.
     const parentPath = str(header.parentSession) ?? str(header.branchedFrom);
-    const parent = parentPath && (uuidInFileName(parentPath) ?? /([^/\\_]+?)(?:\.jsonl)?$/.exec(parentPath)?.[1]);
+    const log_id = this.header ? str(header.id) : uuidInFileName(this.source.name);
+    const folderOwner = placeOf(this.source.name)?.owner;
+    const delegator = folderOwner === log_id ? null : folderOwner;
+    const parent = parentPath ? idInPath(parentPath) : delegator;
     const session = this.source.openSession({
       traits,
-      log_id: this.header ? str(header.id) : uuidInFileName(this.source.name),
+      log_id,
       agent_name: str(header.harness) ?? 'pi',
       title: str(header.title),
       cwd: str(header.cwd),
       created_at: time(header.timestamp),
       parent_id: parent ?? null,
-      relation: parent ? 'fork' : null,
+      relation: delegator ? 'subagent' : parent ? 'fork' : null,
     });
     this.strays.flushInto(session);
     return { session, entries: new Entries(session, traits === SESSION ? time(header.timestamp) : null) };

@@ -1,5 +1,6 @@
 import type { JsonObject } from '../../read/json.js';
 import type { Event, Outcome, Role, StopReason } from '../event.js';
+import { addExpanded } from '../expansion.js';
 import type { Session, ToolSchema } from '../session.js';
 import { toolKind } from '../tool-kind.js';
 import { totalTokens, type Usage, usageOf } from '../usage.js';
@@ -18,6 +19,8 @@ import {
   toolInput,
   without,
 } from '../values.js';
+import { namesOfRun } from './places.js';
+import { typedIn } from './user-text.js';
 
 const STOP_REASONS = new Map<unknown, StopReason>([
   ['stop', 'end'],
@@ -32,6 +35,12 @@ const NESTED_OUTCOMES = new Map<unknown, Outcome>([
   ['error', 'error'],
 ]);
 
+const ABORT = /(?:(?:Command|Operation) aborted|\[Command cancelled\])$/;
+const SKIP = /^(?:Skipped due to queued user message|\[Command cancelled\])/;
+/** Pi asks for no permission itself. An extension that does gives a reason in its own words. */
+const REFUSAL =
+  /^(?:Tool execution was blocked|(?:Tool (?:call|execution) )?(?:blocked|denied|rejected) by (?:the )?(?:user|policy)|(?:The )?user (?:denied|rejected|declined)|Dangerous command blocked)/i;
+
 const SECOND_COPIES = new Set(['content', 'messages']);
 
 export function piUsage(value: unknown): Usage | null {
@@ -42,7 +51,7 @@ export function piUsage(value: unknown): Usage | null {
     cacheWrite: count(usage, 'cacheWrite'),
     cacheWrite1h: count(usage, 'cacheWrite1h'),
     output: count(usage, 'output'),
-    reasoning: count(usage, 'reasoning'),
+    reasoning: count(usage, 'reasoning') ?? count(usage, 'reasoningTokens'),
     cost: num(obj(usage.cost).total) ?? num(usage.cost),
   });
 }
@@ -61,8 +70,7 @@ export class Messages {
   push(message: JsonObject): void {
     switch (message.role) {
       case 'user':
-        this.lastResponse = null;
-        this.session.add('user_message', { subtype: 'user', ...contentOf(message.content) });
+        this.addPrompt(message);
         break;
       case 'assistant':
         this.addResponse(message);
@@ -99,12 +107,12 @@ export class Messages {
     this.session.add('context', { subtype, ...contentOf(message.content), details: detailsOf(message.details) });
   }
 
-  /** Spend outside a response. It is the session's current model's unless `record` names another. */
-  addUsage(subtype: string, usage: Usage | null, record: JsonObject): void {
-    if (!usage || !(totalTokens(usage) || usage.cost)) return;
+  /** Spend outside a response. It is the session's current model's unless `record` names another. Returns its seq. */
+  addUsage(subtype: string, usage: Usage | null, record: JsonObject): number | undefined {
+    if (!usage || !(totalTokens(usage) || usage.cost)) return undefined;
     const named = str(record.model);
     const provider = named ? str(record.provider) : this.provider;
-    this.session.add('usage', { subtype, model: named ?? this.model, provider, ...usage });
+    return this.session.add('usage', { subtype, model: named ?? this.model, provider, ...usage }).seq;
   }
 
   /** A system message patches the prompt's sections and the tool list, unless it is a compaction's `whole` copy. */
@@ -126,6 +134,20 @@ export class Messages {
     }
     this.session.setSystemPrompt([...sections.values()].join('\n\n'));
     this.session.setTools([...tools.values()]);
+  }
+
+  private addPrompt(message: JsonObject): void {
+    const { session } = this;
+    const content = contentOf(message.content);
+    if (message.synthetic === true) {
+      session.add('context', { subtype: 'synthetic', ...content });
+      return;
+    }
+    this.lastResponse = null;
+    // What a forked sub-agent starts with is its parent's conversation with a person.
+    const isCopy = session.stamp.is_inherited && !session.parent;
+    const author = message.attribution === 'agent' ? 'agent' : isCopy ? 'human' : null;
+    addExpanded(session, { subtype: 'user', author, ...content }, typedIn(content.content_text ?? ''));
   }
 
   private addResponse(message: JsonObject): void {
@@ -183,9 +205,11 @@ export class Messages {
     const content = contentOf(message.content);
     const details = obj(message.details);
     const nested = objects(obj(message.nestedCalls).calls);
-    const ending = content.content_text?.slice(-200).trimEnd() ?? '';
+    const text = content.content_text ?? '';
+    const ending = text.slice(-200).trimEnd();
     const exitCode = message.isError ? /Command exited with code (-?\d{1,10})$/.exec(ending)?.[1] : undefined;
-    const outcome = nested.some((call) => call.status === 'error') ? 'error' : outcomeOf(message.isError, ending);
+    const hasFailed = exitCode !== undefined || nested.some((call) => call.status === 'error');
+    const outcome = hasFailed ? 'error' : outcomeOf(message.isError, text);
     const tool_name = str(message.toolName);
 
     const result = session.addResult({
@@ -215,14 +239,24 @@ export class Messages {
     }
 
     // A sub-agent's spend can stand in three places: on its messages, summed on its run, and on this result.
-    const runs = objects(details.results).filter((run) => Array.isArray(run.messages) || run.usage);
-    let spent = false;
-    for (const [index, run] of runs.entries()) spent = this.addSubagent(result, index, run) || spent;
-    if (!spent) this.addUsage('toolResult', usage, message);
+    // Its own file is a fourth, which only the whole dataset shows: the links are for delegation.sql.
+    const runs = objects(details.results).filter((run) => Array.isArray(run.messages) || run.usage || run.sessionFile);
+    const links = runs.map((run, index) => ({
+      names: namesOfRun(session, details, run, index),
+      ...this.addSubagent(result, index, run),
+    }));
+    const usage_seq = links.some((link) => link.hasSpend) ? undefined : this.addUsage('toolResult', usage, message);
+    const call = { relation: 'subagent', seq: result.cause_seq ?? result.seq } as const;
+    for (const { hasSpend, ...link } of links)
+      session.info.children.push({ ...call, ...link, usage_seq: link.usage_seq ?? usage_seq });
+    if (!links.length && usage_seq !== undefined) session.info.children.push({ ...call, usage_seq });
   }
 
-  /** Returns whether the run accounted for any spend. */
-  private addSubagent(result: Event, index: number, run: JsonObject): boolean {
+  private addSubagent(
+    result: Event,
+    index: number,
+    run: JsonObject,
+  ): { hasSpend: boolean; id_path: string; usage_seq?: number } {
     const child = this.session.openChild(`${result.tool_call_id ?? result.seq}.${index}`, {
       title: str(run.agent),
       parent_seq: result.cause_seq ?? result.seq,
@@ -237,10 +271,10 @@ export class Messages {
     } finally {
       child.close();
     }
-    if (messages.some((message) => totalTokens(piUsage(message.usage)))) return true;
+    const id_path = child.idPath;
+    if (messages.some((message) => totalTokens(piUsage(message.usage)))) return { hasSpend: true, id_path };
     const total = piUsage(run.usage);
-    this.addUsage('subagent', total, run);
-    return totalTokens(total) > 0;
+    return { hasSpend: totalTokens(total) > 0, id_path, usage_seq: this.addUsage('subagent', total, run) };
   }
 
   private addShellLine(message: JsonObject): void {
@@ -257,11 +291,11 @@ function callId(logged: unknown): string | null {
   return str(logged)?.replace(/(?<=.)\|.*/s, '') ?? null;
 }
 
-function outcomeOf(isError: unknown, ending: string): Outcome | null {
+function outcomeOf(isError: unknown, text: string): Outcome | null {
   if (typeof isError !== 'boolean') return null;
   if (!isError) return 'ok';
-  if (/(?:Command|Operation) aborted$|^Skipped due to queued user message/.test(ending)) return 'cancelled';
-  return /^(?:Tool execution was blocked|Blocked by user)/.test(ending) ? 'declined' : 'error';
+  if (ABORT.test(text.slice(-200).trimEnd()) || SKIP.test(text)) return 'cancelled';
+  return REFUSAL.test(text) ? 'declined' : 'error';
 }
 
 function withoutSecondCopies(details: JsonObject): JsonObject {

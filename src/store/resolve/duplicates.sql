@@ -57,6 +57,8 @@ WITH RECURSIVE
   claims AS (
     SELECT rank, better FROM equal
     UNION ALL
+    SELECT stream.rank, log.rank FROM twins JOIN hosts stream USING (key) JOIN hosts log ON log.key = log_key
+    UNION ALL
     SELECT rank, better FROM overlaps_better JOIN hosts USING (rank, n_responses)
     UNION ALL
     SELECT rank, min(rank) OVER (PARTITION BY agent, digest) FROM hosts WHERE digest IS NOT NULL

@@ -91,6 +91,8 @@ WITH candidates AS (
   UNION ALL
   SELECT key, previous_key, 'continuation', NULL, 2 FROM namesakes WHERE previous_key IS NOT NULL
   UNION ALL
+  SELECT key, parent_key, 'subagent', seq, 3 FROM delegators
+  UNION ALL
   SELECT pointers.key, pointers.parent_key, coalesce(child.relation, pointers.relation), seq, CASE
     WHEN pointers.parent_key = declared.parent_key THEN 3
     -- Claude Code names the main session as the parent even of a sub-agent's sub-agent.

@@ -214,3 +214,14 @@ describe('the samples', () => {
     expect(files).toEqual(['state.json sidecar', 'stdout.jsonl duplicate', 'wire.jsonl converted']);
   });
 });
+
+test.each([
+  [{ kind: 'skill_activation', skillName: 'tidy', skillArgs: 'the shed' }, '/skill:tidy the shed'],
+  [{ kind: 'plugin_command', pluginId: 'ops', commandName: 'deploy' }, '/ops:deploy'],
+])('the prompt of %j is what was typed, not its expansion', async (origin, typed) => {
+  const { events } = await read(prompt('Long instructions', { ...origin, trigger: 'user-slash' }));
+  expect(events).toMatchObject([
+    { type: 'user_message', content_text: typed },
+    { type: 'context', subtype: 'expansion', content_text: 'Long instructions', replaces: [0] },
+  ]);
+});

@@ -1,0 +1,43 @@
+-- Some streams may name no session. Such a stream is the twin of a log if logs hold every random id that the provider gave
+-- its calls and responses: no second run is given the same ones.
+-- Makes: twins.
+
+-- Not `Shell:0`, `call_1_0` or a counter padded with zeros.
+CREATE MACRO random_id(id) AS
+  CASE WHEN regexp_matches(id, '[A-Za-z0-9]{12}$') AND NOT contains(id, '000000') THEN id END;
+
+-- `<run id>/run-<n>`, the folder of a Pi sub-agent's file.
+CREATE MACRO run_of(path) AS nullif(regexp_extract(path, '([^/]+/run-\d+)/[^/]+$', 1), '');
+
+CREATE TABLE twins AS
+WITH sessions AS (
+  SELECT
+    key, agent, created_at, source_dataset, source_file, position,
+    format IN ('kimi-stream', 'pi-subagent-transcript') AS is_stream, id_is_global,
+    if(format = 'pi-subagent-transcript', log_id, run_of(source_file)) AS run
+  FROM staged_sessions JOIN (SELECT file_key, source_dataset, source_file, status FROM staged_files) USING (file_key)
+  WHERE status = 'converted' AND key = host_key
+  QUALIFY bool_or(is_stream) OVER (PARTITION BY agent)
+),
+marked AS (
+  SELECT * FROM (
+    SELECT s.*, seq, is_inherited, unnest(CASE type
+      WHEN 'tool_call' THEN [random_id(tool_call_id) || ' ' || tool_name]
+      ELSE [random_id(response_id), run || ' ' || concat_ws(' ', input_tokens, cache_read_tokens, output_tokens)]
+    END) AS mark
+    FROM (SELECT key, seq, type, is_inherited, tool_call_id, tool_name, response_id, COLUMNS('_tokens$') FROM staged_events)
+    JOIN sessions s USING (key)
+    WHERE type IN ('tool_call', 'assistant_message')
+  )
+  WHERE mark IS NOT NULL
+)
+-- A fork holds the same ids as its origin.
+SELECT stream.key, first(
+  log.key ORDER BY log.is_stream NULLS LAST, stream.seq DESC, log.is_inherited, log.created_at,
+    log.source_dataset, log.source_file, log.position
+) AS log_key
+FROM (FROM marked WHERE is_stream) stream
+LEFT JOIN (FROM marked WHERE NOT is_stream OR id_is_global) log
+  ON log.agent = stream.agent AND log.mark = stream.mark AND log.key <> stream.key
+GROUP BY stream.key
+HAVING count(DISTINCT stream.seq) = count(DISTINCT stream.seq) FILTER (log.key IS NOT NULL);
