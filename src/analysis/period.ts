@@ -19,9 +19,11 @@ export async function periodOf(options: PeriodOptions): Promise<Period> {
   return { since, until };
 }
 
-/** An SQL condition: the time in `column` lies in the period. Only a period without bounds keeps rows without a time. */
-export function within(period: Period, column = 'timestamp'): string {
-  return overlapping(period, column, column);
+/** An SQL condition: an event lies in the period. One without a time counts when its session was created. */
+export function within(period: Period): string {
+  if (!period.since && !period.until) return 'true';
+  const created = `SELECT session_id FROM main.sessions WHERE ${overlapping(period, 'created_at', 'created_at')}`;
+  return `(${overlapping(period, 'timestamp', 'timestamp')} OR (timestamp IS NULL AND session_id IN (${created})))`;
 }
 
 /** An SQL condition: some of the time from column `first` to column `last` lies in the period. */

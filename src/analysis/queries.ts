@@ -5,7 +5,12 @@ import { type AnalysisOptions, positiveInteger } from './options.js';
 import { duringPeriod, overlapping, type Period, periodOf } from './period.js';
 import { requireText } from './text.js';
 
-export interface RetryOptions extends AnalysisOptions {
+export interface ListOptions extends AnalysisOptions {
+  /** Gives only this many rows, the worst first. The default is all. */
+  top?: number | undefined;
+}
+
+export interface RetryOptions extends ListOptions {
   /** How often a call must fail to be a loop. The default is 3. */
   minFailures?: number | undefined;
 }
@@ -21,11 +26,15 @@ export async function retryLoopsQuery(
 ): Promise<string> {
   await requireText(database, options.signal);
   const loops = `FROM retry_loops(min_failures := ${positiveInteger('minFailures', minFailures)})`;
-  return `${duringPeriod(await periodOf(options), loops)} ORDER BY n_failures DESC, session_id, seq`;
+  return `${duringPeriod(await periodOf(options), loops)} ORDER BY n_failures DESC, session_id, seq${limitOf(options)}`;
 }
 
-export async function toolLatencyQuery(options: AnalysisOptions): Promise<string> {
-  return duringPeriod(await periodOf(options), 'FROM tool_latency()');
+export async function toolLatencyQuery(options: ListOptions): Promise<string> {
+  return `${duringPeriod(await periodOf(options), 'FROM tool_latency()')} ORDER BY total_ms DESC, tool_name${limitOf(options)}`;
+}
+
+function limitOf({ top }: ListOptions): string {
+  return top === undefined ? '' : ` LIMIT ${positiveInteger('top', top)}`;
 }
 
 export function turnsOf({ turns = 2 }: FeatureOptions): number {
@@ -41,5 +50,5 @@ export async function sessionFeaturesQuery(options: FeatureOptions): Promise<str
 
 /** A query for the sessions that were running at some time in the period. */
 export function sessionsDuring(period: Period): string {
-  return `FROM sessions WHERE ${overlapping(period, 'started_at', 'ended_at')}`;
+  return `FROM sessions WHERE ${overlapping(period, 'coalesce(started_at, created_at)', 'coalesce(ended_at, created_at)')}`;
 }

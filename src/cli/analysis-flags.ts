@@ -13,9 +13,15 @@ export function analysisCommand(
   description: string,
   define: (command: Command) => Command = (command) => command,
 ): Command {
-  const command = dataCommand(parent, name, description, (command) =>
-    define(command.argument('[data...]', 'a dataset, or logs')).addOption(jsonFlag()),
+  return withPeriodHelp(
+    dataCommand(parent, name, description, (command) =>
+      define(command.argument('[data...]', 'a dataset, or logs')).addOption(jsonFlag()),
+    ),
   );
+}
+
+/** For a command whose `--since` and `--until` choose events, in logs and datasets alike. */
+export function withPeriodHelp(command: Command): Command {
   for (const option of command.options) {
     const help = PERIOD_HELP[option.long ?? ''];
     if (help) option.helpGroup('Options:').description = help;

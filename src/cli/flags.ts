@@ -2,8 +2,11 @@
 import { type Command, InvalidArgumentError, Option } from 'commander';
 import type { ReadOptions } from '../store/options.js';
 
-const RESULT_FORMATS = ['table', 'csv', 'json', 'jsonl', 'markdown'] as const;
-export type ResultFormat = (typeof RESULT_FORMATS)[number];
+export const TEXT_FORMATS = ['table', 'csv', 'json', 'jsonl', 'markdown'] as const;
+/** A query's result has types, and so can also be a columnar file. */
+export const QUERY_FORMATS = [...TEXT_FORMATS, 'parquet', 'arrow'] as const;
+export type TextFormat = (typeof TEXT_FORMATS)[number];
+export type ResultFormat = (typeof QUERY_FORMATS)[number];
 
 export interface ResultFlags {
   format?: ResultFormat;
@@ -62,10 +65,10 @@ export function withReadFlags(command: Command, heading: string): Command {
   return withResourceFlags(command);
 }
 
-export function withResultFlags(command: Command): Command {
+export function withResultFlags(command: Command, formats: readonly ResultFormat[] = TEXT_FORMATS): Command {
   return command
-    .addOption(choice('--format <format>', 'of the result', RESULT_FORMATS, 'table'))
-    .option('-o, --output <file>', 'write to a file, in the format of its extension, such as .csv or .parquet')
+    .addOption(choice('--format <format>', 'of the result', formats, 'table'))
+    .option('-o, --output <file>', 'write to a file, in the format of its extension, such as .csv or .json')
     .option('--raw', 'in CSV, leave text that looks like a formula as it is');
 }
 

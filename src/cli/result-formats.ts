@@ -1,16 +1,17 @@
 import type { Value } from '../sql/values.js';
-import type { ResultFormat } from './flags.js';
+import type { TextFormat } from './flags.js';
 import { jsonObject, textOf } from './json.js';
+import { AT_LEAST, type Cell, LowerBound } from './lower-bounds.js';
 import { TextTable } from './table.js';
 import { printable, UNSAFE, unicodeEscape } from './terminal.js';
 
 export interface Rows {
   names: string[];
-  rows: Value[][];
+  rows: Cell[][];
 }
 
 export interface Style {
-  format: ResultFormat;
+  format: TextFormat;
   /** The width of the terminal that shows the result, if one does. */
   screen: number | null;
   /** For CSV: put `'` before text that a spreadsheet would run, and spell out control codes. */
@@ -36,37 +37,43 @@ export async function* formatResult(
 
 interface Writer {
   head: string;
-  rows(rows: Value[][]): string;
+  rows(rows: Cell[][]): string;
   foot?(): string;
 }
 
-const eachLine = (line: (row: Value[]) => string) => (rows: Value[][]) => rows.map((row) => `${line(row)}\n`).join('');
+const eachLine = (line: (row: Cell[]) => string) => (rows: Cell[][]) => rows.map((row) => `${line(row)}\n`).join('');
 
-const WRITERS: Record<ResultFormat, (first: Rows, style: Style) => Writer> = {
+const WRITERS: Record<TextFormat, (first: Rows, style: Style) => Writer> = {
   table({ names, rows }, { screen }) {
     const table = new TextTable(names, rows, screen);
     if (table.isTooWide && rows.length) return { head: '', rows: (rows) => table.records(rows) };
     return { head: table.header(), rows: (rows) => table.rows(rows) };
   },
   csv({ names }, style) {
-    const line = (row: Value[]) => row.map((value) => csvField(value, style)).join(',');
+    const line = (row: Cell[]) => row.map((value) => csvField(plain(value), style)).join(',');
     return { head: `${line(names)}\n`, rows: eachLine(line) };
   },
   json({ names }) {
     let count = 0;
     return {
       head: '[',
-      rows: (rows) => rows.map((row) => `${count++ ? ',' : ''}\n${jsonObject(names, row)}`).join(''),
+      rows: (rows) => rows.map((row) => `${count++ ? ',' : ''}\n${jsonObject(names, row.map(plain))}`).join(''),
       foot: () => (count ? '\n]\n' : ']\n'),
     };
   },
-  jsonl: ({ names }) => ({ head: '', rows: eachLine((row) => jsonObject(names, row)) }),
+  jsonl: ({ names }) => ({ head: '', rows: eachLine((row) => jsonObject(names, row.map(plain))) }),
   markdown({ names, rows }) {
-    const line = (row: Value[]) => `| ${row.map(markdownCell).join(' | ')} |`;
-    const rule = names.map((_, column) => (rows.some((row) => typeof row[column] === 'number') ? '--:' : '---'));
+    const line = (row: Cell[]) => `| ${row.map(markdownCell).join(' | ')} |`;
+    const rule = names.map((_, column) =>
+      rows.some((row) => typeof plain(row[column] ?? null) === 'number') ? '--:' : '---',
+    );
     return { head: `${line(names)}\n| ${rule.join(' | ')} |\n`, rows: eachLine(line) };
   },
 };
+
+function plain(cell: Cell): Value {
+  return cell instanceof LowerBound ? cell.value : cell;
+}
 
 /** NULL is an empty field, and empty text is `""`. */
 function csvField(value: Value, { guardFormulas, guardControls }: Style): string {
@@ -78,8 +85,9 @@ function csvField(value: Value, { guardFormulas, guardControls }: Style): string
   return text === '' || /[",;\t\r\n]/.test(text) ? `"${text.replaceAll('"', '""')}"` : text;
 }
 
-function markdownCell(value: Value): string {
+function markdownCell(value: Cell): string {
   if (value === null) return '';
+  if (value instanceof LowerBound) return `${AT_LEAST}${value.value}`;
   return printable(textOf(value))
     .replace(/[\\|`*[\]~]|\b_|_\b/g, '\\$&')
     .replace(/[&<>]/g, (character) => ({ '&': '&amp;', '<': '&lt;', '>': '&gt;' })[character] as string)

@@ -5,9 +5,10 @@ import { pipeline } from 'node:stream/promises';
 import { describeSystemError, systemCode, TracetabError } from '../errors.js';
 import type { Database } from '../sql/database.js';
 import { copyToParquet } from '../sql/parquet.js';
-import { plainValue } from '../sql/values.js';
+import { allNullable } from '../sql/text.js';
+import { plainValue, type Value } from '../sql/values.js';
 import { replaceFile } from '../store/output.js';
-import type { ResultFlags, ResultFormat } from './flags.js';
+import { QUERY_FORMATS, type ResultFlags, type ResultFormat, TEXT_FORMATS } from './flags.js';
 import { formatResult, type Rows } from './result-formats.js';
 import { interruption } from './status.js';
 import { print, screenWidth } from './terminal.js';
@@ -18,28 +19,55 @@ const BY_EXTENSION: Record<string, ResultFormat> = {
   '.jsonl': 'jsonl',
   '.ndjson': 'jsonl',
   '.md': 'markdown',
+  '.markdown': 'markdown',
+  '.txt': 'table',
+  '.parquet': 'parquet',
+  '.arrow': 'arrow',
+  '.feather': 'arrow',
 };
+
+/** The format that the flags ask for, if it is one of `formats`. Call it early, so that a mistake costs no conversion. */
+export function formatOf(flags: ResultFlags): ResultFormat;
+export function formatOf<F extends ResultFormat>(flags: ResultFlags, formats: readonly F[]): F;
+export function formatOf({ format, output }: ResultFlags, formats: readonly ResultFormat[] = QUERY_FORMATS) {
+  const extension = extname(output ?? '').toLowerCase();
+  const chosen = format ?? (extension ? BY_EXTENSION[extension] : 'table');
+  if (!chosen || !formats.includes(chosen)) {
+    const known = Object.keys(BY_EXTENSION).filter((name) => formats.includes(BY_EXTENSION[name] as ResultFormat));
+    throw new TracetabError(
+      'INVALID_OPTION',
+      `Cannot write a ${extension} file. Name it ${known.join(', ')}, or say what to write with --format.`,
+    );
+  }
+  if (!output && (chosen === 'parquet' || chosen === 'arrow'))
+    throw new TracetabError('INVALID_OPTION', `--format ${chosen} needs a file: add -o result.${chosen}.`);
+  return chosen;
+}
 
 /** Runs a query and sends its result where the flags say. */
 export async function deliverQuery(database: Database, query: string, flags: ResultFlags): Promise<void> {
   const { signal } = interruption;
-  if (flags.output && !flags.format && extname(flags.output).toLowerCase() === '.parquet') {
-    const select = `\n${query.replace(/[\s;]+$/, '')}\n`;
-    await replaceFile(flags.output, true, (path) => database.rows(copyToParquet(select, path, 'zstd'), { signal }));
-    return;
-  }
-  async function* pieces(): AsyncGenerator<Rows> {
-    for await (const { names, chunk } of database.stream(query, { signal })) {
-      yield { names, rows: chunk?.convertRows(plainValue) ?? [] };
-    }
-  }
-  await deliver(pieces(), flags);
+  const [format, { output }] = [formatOf(flags), flags];
+  if (output && format === 'parquet') {
+    const select = allNullable(`\n${query.replace(/[\s;]+$/, '')}\n`);
+    await replaceFile(output, true, (path) => database.rows(copyToParquet(select, path, 'zstd'), { signal }));
+  } else if (output && format === 'arrow') {
+    const { arrowFile } = await import('../sql/arrow-file.js');
+    await writeOutput(output, arrowFile(database.stream(query, { signal })));
+  } else await deliver(rowsOf(database, query), flags);
 }
 
-export async function deliver(pieces: AsyncIterable<Rows> | Iterable<Rows>, { format, output, raw }: ResultFlags) {
+export async function* rowsOf(database: Database, query: string): AsyncGenerator<{ names: string[]; rows: Value[][] }> {
+  for await (const { names, chunk } of database.stream(query, { signal: interruption.signal })) {
+    yield { names, rows: chunk?.convertRows(plainValue) ?? [] };
+  }
+}
+
+export async function deliver(pieces: AsyncIterable<Rows> | Iterable<Rows>, flags: ResultFlags) {
+  const { output, raw } = flags;
   const screen = output ? null : screenWidth();
   const text = formatResult(pieces, {
-    format: format ?? BY_EXTENSION[extname(output ?? '').toLowerCase()] ?? 'table',
+    format: formatOf(flags, TEXT_FORMATS),
     screen,
     guardFormulas: !raw,
     // A pipe often ends on a screen.
@@ -52,7 +80,7 @@ export async function deliver(pieces: AsyncIterable<Rows> | Iterable<Rows>, { fo
   await writeOutput(output, text);
 }
 
-export async function writeOutput(output: string, text: AsyncIterable<string> | string[]): Promise<void> {
+export async function writeOutput(output: string, text: AsyncIterable<string | Uint8Array> | string[]): Promise<void> {
   const write = (path: string) => pipeline(text, createWriteStream(path));
   const existing = await stat(output).catch(() => null);
   // A failed query leaves an older file as it was. A device or a pipe can only be written in place.

@@ -1,6 +1,6 @@
 // The parts that an analysis is printed in: a few labelled lines, then tables.
-import type { Value } from '../sql/values.js';
 import { jsonOf } from './json.js';
+import type { Cell } from './lower-bounds.js';
 import { grouped } from './numbers.js';
 import { TextTable } from './table.js';
 import { colors, oneLine, print, screenWidth } from './terminal.js';
@@ -30,7 +30,7 @@ export function andMore(count: number): string {
 }
 
 /** A titled table of the first `limit` items, or nothing if there are none. */
-export function section<T>(title: string, items: T[], toRow: (item: T) => Record<string, Value>, limit?: number) {
+export function section<T>(title: string, items: T[], toRow: (item: T) => Record<string, Cell>, limit?: number) {
   const records = items.slice(0, limit).map(toRow);
   if (!records[0]) return '';
   const rows = records.map((record) => Object.values(record));

@@ -1,6 +1,6 @@
 import stringWidth from 'string-width';
-import type { Value } from '../sql/values.js';
 import { textOf } from './json.js';
+import { AT_LEAST, type Cell, LowerBound } from './lower-bounds.js';
 import { grouped } from './numbers.js';
 import { colors, oneLine } from './terminal.js';
 
@@ -19,12 +19,15 @@ export class TextTable {
 
   constructor(
     private readonly names: readonly string[],
-    firstRows: readonly Value[][],
+    firstRows: readonly Cell[][],
     /** The screen's width. Null is for a pipe: no colour, no digit groups, and no cell is cut. */
     private readonly screen: number | null,
   ) {
     const columns = names.map((_, column) =>
-      firstRows.map((row) => row[column] ?? null).filter((value) => value !== null),
+      firstRows
+        .map((row) => row[column] ?? null)
+        .map((cell) => (cell instanceof LowerBound ? cell.value : cell))
+        .filter((value) => value !== null),
     );
     this.isNumeric = columns.map(
       (values) => values.length > 0 && values.every((value) => /^(number|bigint)$/.test(typeof value)),
@@ -47,16 +50,16 @@ export class TextTable {
     return `${bold(this.line(this.names.map(oneLine)))}\n${dim(this.line(this.widths.map((width) => '─'.repeat(width))))}\n`;
   }
 
-  rows(rows: readonly Value[][]): string {
+  rows(rows: readonly Cell[][]): string {
     return rows.map((row) => `${this.line(row.map((value, column) => this.cell(value, column)))}\n`).join('');
   }
 
   /** Each row as a block of `name  value` lines, for a result that is too wide. */
-  records(rows: readonly Value[][]): string {
+  records(rows: readonly Cell[][]): string {
     const labels = this.names.map(oneLine);
     const labelWidth = Math.max(...labels.map(widthOf));
     const room = Math.max(MIN_WIDTH, (this.screen ?? Infinity) - labelWidth - GAP.length);
-    const field = (value: Value, column: number) =>
+    const field = (value: Cell, column: number) =>
       `${colors.dim(pad(labels[column] as string, labelWidth, false))}${GAP}${cut(this.cell(value, column), room)}\n`;
     return rows.map((row) => `${row.map(field).join('')}\n`).join('');
   }
@@ -74,8 +77,9 @@ export class TextTable {
     }
   }
 
-  private cell(value: Value, column: number): string {
+  private cell(value: Cell, column: number): string {
     if (value === null) return 'NULL';
+    if (value instanceof LowerBound) return AT_LEAST + this.cell(value.value, column);
     if (value instanceof Date) return textOf(value).replace('T', ' ').replace('.000Z', 'Z');
     if (typeof value !== 'number' && typeof value !== 'bigint') {
       return oneLine(this.screen ? textOf(value).slice(0, this.screen * 2) : textOf(value));
@@ -95,12 +99,12 @@ export class TextTable {
   }
 }
 
-function decimalsOf(value: Value): number {
+function decimalsOf(value: Cell): number {
   return typeof value === 'number' ? (value.toFixed(4).replace(/0+$/, '').split('.')[1]?.length ?? 0) : 0;
 }
 
 export function widthOf(text: string): number {
-  return /^[ -~─]*$/.test(text) ? text.length : stringWidth(text.slice(0, 1000));
+  return /^[ -~─≥]*$/.test(text) ? text.length : stringWidth(text.slice(0, 1000));
 }
 
 function pad(text: string, width: number, toTheRight: boolean): string {

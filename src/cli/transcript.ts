@@ -1,7 +1,8 @@
 // A session as text for a terminal.
 import { isObject, tryParse } from '../read/json.js';
 import type { RowOf } from '../tables/types.js';
-import { counted, dollars, duration, grouped } from './numbers.js';
+import { usageText } from './lower-bounds.js';
+import { counted, duration } from './numbers.js';
 import { cut } from './table.js';
 import { colors, oneLine, printable, screenWidth } from './terminal.js';
 import { hanging, wrap } from './wrap.js';
@@ -46,8 +47,7 @@ export class Transcript {
         s.started_at && `${s.started_at.toISOString().slice(0, 16).replace('T', ' ')} UTC`,
         counted(s.n_turns ?? 0, 'prompt'),
         counted(s.n_tool_calls ?? 0, 'tool call'),
-        s.output_tokens === null ? null : `${grouped(s.output_tokens)} output tokens`,
-        s.cost_total === null ? null : dollars(s.cost_total),
+        ...usageText(s.output_tokens, s.cost_total, s),
         s.ending,
       ],
       [s.parent_session_id && `${s.relation} of ${s.parent_session_id}`],

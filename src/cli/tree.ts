@@ -1,6 +1,7 @@
 // A family of sessions as text for a terminal.
 import type { SessionNode } from '../analysis/tree.js';
-import { counted, dollars, grouped } from './numbers.js';
+import { usageText } from './lower-bounds.js';
+import { counted } from './numbers.js';
 import { cut, widthOf } from './table.js';
 import { colors, oneLine, printable, screenWidth } from './terminal.js';
 import { mainArgument } from './transcript.js';
@@ -62,14 +63,17 @@ function fieldsOf(node: SessionNode, isTop: boolean, full: boolean): [label: str
   const details = Object.entries(result?.details ?? {})
     .filter(([, value]) => full || (typeof value !== 'object' && `${value}`.length <= 40))
     .map(([name, value]) => `${name}=${typeof value === 'string' ? value : JSON.stringify(value)}`);
-  const own = amounts(node.n_tool_calls, node.n_errors, node.output_tokens, node.cost_total);
-  const all = amounts(node.tree_n_tool_calls, node.tree_n_errors, node.tree_output_tokens, node.tree_cost_total);
-  const unpriced = node.tree_n_unpriced ? `${grouped(node.tree_n_unpriced)} unpriced` : null;
+  const own = [...calls(node.n_tool_calls, node.n_errors), ...usageText(node.output_tokens, node.cost_total, node)];
+  const gaps = { n_unpriced: node.tree_n_unpriced, n_partial_usage: node.tree_n_partial_usage };
+  const all = [
+    ...calls(node.tree_n_tool_calls, node.tree_n_errors),
+    ...usageText(node.tree_output_tokens, node.tree_cost_total, gaps),
+  ];
   const fields: [string, string | null][] = [
     ['parent', isTop ? node.parent_session_id : null],
     ['call', spawn_tool_name && `${spawn_tool_name} ${input && !full ? mainArgument(input) : (input ?? '')}`],
-    ['own', joined(node.model ?? node.agent, ...own, node.n_descendants ? null : unpriced)],
-    ['in all', node.n_descendants ? joined(counted(node.n_descendants + 1, 'session'), ...all, unpriced) : null],
+    ['own', joined(node.model ?? node.agent, ...own)],
+    ['in all', node.n_descendants ? joined(counted(node.n_descendants + 1, 'session'), ...all) : null],
     ['answer', node.last_answer],
     ['result', node.structured_result],
     ['returned', result && joined(result.outcome, ...details)],
@@ -81,13 +85,8 @@ function fieldsOf(node: SessionNode, isTop: boolean, full: boolean): [label: str
   return fields.filter((field): field is [string, string] => Boolean(field[1]?.trim()));
 }
 
-function amounts(calls: number | null, errors: number | null, tokens: number | null, cost: number | null) {
-  return [
-    counted(calls ?? 0, 'tool call'),
-    errors ? counted(errors, 'error') : null,
-    tokens === null ? null : counted(tokens, 'output token'),
-    cost === null ? null : dollars(cost),
-  ];
+function calls(count: number | null, errors: number | null) {
+  return [counted(count ?? 0, 'tool call'), errors ? counted(errors, 'error') : null];
 }
 
 function joined(...parts: (string | null)[]): string {

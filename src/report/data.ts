@@ -17,7 +17,7 @@ export type ReportData = Awaited<ReturnType<typeof reportData>>;
 /** How much time one bar of a chart stands for. */
 export type Step = 'day' | 'week' | 'month';
 
-interface Usage {
+export interface Usage {
   prompt_tokens: number | null;
   cache_read_tokens: number | null;
   output_tokens: number | null;
@@ -44,7 +44,11 @@ interface Interruptions {
   n_interruptions: number;
 }
 
-type CostlySession = Pick<RowOf<'sessions'>, 'session_id' | 'agent' | 'model' | 'started_at' | 'title'> &
+/** What a row's sums leave out. */
+export type Gaps = Pick<Totals, 'n_unpriced' | 'n_partial_usage'>;
+
+type CostlySession = Gaps &
+  Pick<RowOf<'sessions'>, 'session_id' | 'agent' | 'model' | 'started_at' | 'title'> &
   Usage & { n_responses: number };
 
 interface FileGroup {
@@ -58,6 +62,7 @@ interface FileGroup {
 
 const PROMPT = 'input_tokens + cache_read_tokens + cache_write_tokens';
 const USAGE = `${PROMPT} AS prompt_tokens, cache_read_tokens, output_tokens, cost`;
+const GAPS = 'n_unpriced, n_partial_usage';
 
 const TOTALS = `
   count(*) FILTER (type = 'user_message') AS n_turns,
@@ -114,7 +119,7 @@ export async function reportData(database: Database, options: ReportOptions) {
   ];
   const step = stepFor(totals);
   const sessions = await rows<CostlySession>(`
-    SELECT session_id, agent, model, started_at, NULL AS title, n_responses, ${USAGE}
+    SELECT session_id, agent, model, started_at, NULL AS title, n_responses, ${USAGE}, ${GAPS}
     FROM token_stats(dims := ['session_id']) JOIN (SELECT session_id, agent, model, started_at FROM sessions) USING (session_id)
     ORDER BY cost DESC NULLS LAST, output_tokens DESC NULLS LAST, session_id LIMIT ${top}`);
   if (withText && sessions.length) {
@@ -129,8 +134,8 @@ export async function reportData(database: Database, options: ReportOptions) {
     step,
     top,
     totals,
-    models: await rows<Usage & { model: string | null; n_responses: number; n_unpriced: number }>(
-      `SELECT model, n_responses, ${USAGE}, n_unpriced FROM token_stats()`,
+    models: await rows<Usage & Gaps & { model: string | null; n_responses: number }>(
+      `SELECT model, n_responses, ${USAGE}, ${GAPS} FROM token_stats()`,
     ),
     usage: await rows<Usage & { start: string | null; model: string | null }>(
       `SELECT ${step} AS start, model, ${USAGE} FROM token_stats(dims := ['${step}', 'model']) ORDER BY start, model`,

@@ -11,7 +11,7 @@ import {
   tokensOf,
   toolOutcomes,
 } from './charts.js';
-import type { ReportData } from './data.js';
+import type { Gaps, ReportData, Usage } from './data.js';
 import { gaps } from './gaps.js';
 import { card, html, table, tile } from './html.js';
 import { compact, counted, day, money, percent, ratio, tenths, whole } from './numbers.js';
@@ -45,9 +45,13 @@ function tiles({ totals }: ReportData) {
   const estimated = estimated_cost === cost ? 'at list prices' : estimated_cost ? 'partly at list prices' : 'as logged';
   const costNote = n_unpriced ? `${counted(n_unpriced, 'request')} unpriced` : cost === null ? 'not logged' : estimated;
   return html`<dl class="tiles">${[
-    tile(n_unpriced && cost !== null ? 'Cost, at least' : 'Cost', money(cost), costNote),
+    tile((n_unpriced || totals.n_partial_usage) && cost !== null ? 'Cost, at least' : 'Cost', money(cost), costNote),
     tile('Sessions', whole(totals.n_sessions), counted(totals.n_turns, 'prompt')),
-    tile('Tokens', compact(tokensOf(totals)), `${compact(totals.output_tokens)} of them output`),
+    tile(
+      totals.n_partial_usage && tokensOf(totals) ? 'Tokens, at least' : 'Tokens',
+      compact(tokensOf(totals)),
+      `${compact(totals.output_tokens)} of them output`,
+    ),
     tile(
       'Cache hit rate',
       percent(ratio(cache_read_tokens, prompt_tokens)),
@@ -69,6 +73,16 @@ function overTime(data: ReportData) {
   ];
 }
 
+function tokensCell(row: Usage & Gaps): string {
+  return `${row.n_partial_usage && tokensOf(row) ? '≥' : ''}${compact(tokensOf(row))}`;
+}
+
+function costCell({ cost, n_unpriced, n_partial_usage }: Usage & Gaps): string {
+  if (cost === null || !(n_unpriced || n_partial_usage)) return money(cost);
+  // `money` would give a tiny amount as an upper bound.
+  return `≥${money(cost < 0.005 ? 0 : cost)}`;
+}
+
 function firstOf(top: number, all: readonly unknown[], noun: string): string {
   return all.length > top ? `The top ${top} of ${counted(all.length, noun)}` : counted(all.length, noun);
 }
@@ -82,9 +96,9 @@ function models(data: ReportData) {
       table(data.models.slice(0, data.top), [
         { title: 'Model', style: 'name', cell: ({ model }) => [swatch(colorOf(model)), model ?? 'unknown model'] },
         { title: 'Responses', style: 'minor', cell: (row) => whole(row.n_responses) },
-        { title: 'Tokens', cell: (row) => compact(tokensOf(row)) },
+        { title: 'Tokens', cell: tokensCell },
         { title: 'Cached', cell: (row) => percent(ratio(row.cache_read_tokens, row.prompt_tokens)) },
-        { title: 'Cost', cell: (row) => money(row.cost) },
+        { title: 'Cost', cell: costCell },
       ]),
     ),
     card(
@@ -127,8 +141,8 @@ function sessions(data: ReportData) {
       { title: 'Model', style: 'name minor', cell: (row) => html`<span title="${row.model}">${row.model}</span>` },
       { title: 'Began', style: 'minor', cell: (row) => day(row.started_at) },
       { title: 'Responses', style: 'minor', cell: (row) => whole(row.n_responses) },
-      { title: 'Tokens', cell: (row) => compact(tokensOf(row)) },
-      { title: 'Cost', cell: (row) => money(row.cost) },
+      { title: 'Tokens', cell: tokensCell },
+      { title: 'Cost', cell: costCell },
     ]),
     'wide',
   );

@@ -17,3 +17,8 @@ export function selectAs(layout: Layout, from: string): string {
   );
   return `SELECT ${columns.join(', ')} FROM ${from}`;
 }
+
+/** The same rows, in columns that Parquet will declare optional whether or not they hold a NULL. */
+export function allNullable(query: string): string {
+  return `SELECT try(COLUMNS(*)) FROM (${query})`;
+}

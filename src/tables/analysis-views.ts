@@ -51,6 +51,8 @@ export const ANALYSIS_VIEWS = {
     n_errors: SESSIONS.n_errors,
     output_tokens: SESSIONS.output_tokens,
     cost_total: SESSIONS.cost_total,
+    n_unpriced: SESSIONS.n_unpriced,
+    n_partial_usage: SESSIONS.n_partial_usage,
     n_descendants: ['BIGINT', 'Sub-agents, forks and continuations below it, at any depth'],
     tree_n_tool_calls: inTree('BIGINT', 'n_tool_calls'),
     tree_n_errors: inTree('BIGINT', 'n_errors'),
@@ -59,6 +61,7 @@ export const ANALYSIS_VIEWS = {
     tree_cache_write_tokens: inTree('BIGINT', 'cache_write_tokens'),
     tree_output_tokens: inTree('BIGINT', 'output_tokens'),
     tree_n_unpriced: inTree('BIGINT', 'n_unpriced'),
+    tree_n_partial_usage: inTree('BIGINT', 'n_partial_usage'),
     tree_cost_total: inTree('DOUBLE', 'cost_total'),
   },
   retry_loops: {

@@ -31,7 +31,8 @@ export const TOKEN_STATS = {
   ...TOKENS,
   cache_hit_rate: ['DOUBLE', 'Cache reads over the whole prompt'],
   cost: EVENTS.cost,
-  n_unpriced: ['BIGINT', 'Events with tokens but no cost'],
+  n_unpriced: ['BIGINT', 'Events with tokens but no cost. If any, `cost` is a lower bound'],
+  n_partial_usage: SESSIONS.n_partial_usage,
 } as const satisfies Columns;
 
 export const ERROR_RATE = {

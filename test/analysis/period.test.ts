@@ -9,7 +9,8 @@ const TIMES = `(VALUES
   (4, '2026-03-03 00:00:00Z'), (5, NULL)
 ) times(id, timestamp)`;
 
-const kept = (condition) => samples.column(`SELECT id FROM ${TIMES} WHERE ${condition} ORDER BY id`);
+const kept = (condition) =>
+  samples.column(`SELECT id FROM ${TIMES}, (SELECT 'undated' AS session_id) WHERE ${condition} ORDER BY id`);
 
 test.each([
   [{}, [1, 2, 3, 4, 5]],

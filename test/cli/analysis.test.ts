@@ -60,18 +60,18 @@ test('show --tree draws a sub-agent with its results and notifications', async (
   const { stdout } = await tracetab(['show', '--tree', dataset, LEAD.slice(0, 8)]);
   expect(
     stdout
-      .replace(/ · \$[\d.]+/g, '')
+      .replace(/ · at least \$[\d.]+/g, '')
       .split('\n')
       .map((line) => line.replace(/ {2}(completed|open)$/, '')),
   ).toEqual([
     LEAD,
-    '│ own       claude-sonnet-4-5 · 1 tool call · 14 output tokens',
-    '│ in all    2 sessions · 2 tool calls · 28 output tokens',
+    '│ own       claude-sonnet-4-5 · 1 tool call · at least 14 output tokens · 2 responses without a final token count',
+    '│ in all    2 sessions · 2 tool calls · at least 28 output tokens · 4 responses without a final token count',
     '│ answer    The audit is in.',
     '│ task      failed · The build failed',
     `└─ ${LEAD}/a1b2c3  subagent`,
     '     call      Agent Count the products',
-    '     own       claude-sonnet-4-5 · 1 tool call · 14 output tokens',
+    '     own       claude-sonnet-4-5 · 1 tool call · at least 14 output tokens · 2 responses without a final token count',
     '     answer    Three \\u001b[31mproducts. All in stock.',
     '     result    {"products":3}',
     '     returned  ok · status=async_launched · agentId=a1b2c3',

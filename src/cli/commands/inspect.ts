@@ -1,9 +1,12 @@
+import { duringPeriod, periodOf } from '../../analysis/period.js';
+import { summaryDuring, withSessionTotals } from '../../analysis/totals.js';
 import type { Row } from '../../sql/values.js';
 import type { RowOf } from '../../tables/types.js';
 import { withData } from '../data.js';
 import type { ReadFlags } from '../flags.js';
 import { jsonOf } from '../json.js';
-import { counted, dollars, grouped } from '../numbers.js';
+import { type Cell, costText, type Gaps, markedSum } from '../lower-bounds.js';
+import { counted, grouped } from '../numbers.js';
 import { facts, section } from '../sections.js';
 import { interruption } from '../status.js';
 import { print } from '../terminal.js';
@@ -14,18 +17,19 @@ const SECTIONS = {
   agents: [
     'Agents',
     `SELECT agent, count(*) AS sessions, sum(n_turns) AS prompts, sum(n_tool_calls) AS tool_calls,
-       sum_dollars(cost_total) AS cost, min(started_at)::DATE AS first, max(ended_at)::DATE AS last
+       sum_dollars(cost_total) AS cost, min(started_at)::DATE AS first, max(ended_at)::DATE AS last,
+       sum(n_unpriced) AS n_unpriced, sum(n_partial_usage) AS n_partial_usage
      FROM sessions GROUP BY agent ORDER BY sessions DESC, agent`,
   ],
   models: [
     'Models',
     `SELECT model, n_responses AS responses, input_tokens + cache_read_tokens + cache_write_tokens AS prompt_tokens,
-       output_tokens, cost
-     FROM token_stats`,
+       output_tokens, cost, n_unpriced, n_partial_usage
+     FROM token_stats()`,
   ],
   tools: [
     'Tools',
-    'SELECT tool_name AS tool, n_calls AS calls, n_errors AS errors, n_sessions AS sessions FROM tool_counts',
+    'SELECT tool_name AS tool, n_calls AS calls, n_errors AS errors, n_sessions AS sessions FROM tool_counts()',
   ],
   files: ['Files', 'SELECT status, count(*) AS files, sum(bytes) AS bytes FROM files GROUP BY status ORDER BY status'],
   leftOut: [
@@ -39,20 +43,28 @@ const SECTIONS = {
   ],
 } as const;
 
-export async function run(paths: string[], flags: ReadFlags & { json?: boolean }): Promise<void> {
+export async function run(paths: string[], { since, until, ...flags }: ReadFlags & { json?: boolean }): Promise<void> {
+  const period = await periodOf({ since, until });
   await withData(paths, flags, async ({ database }) => {
     const { signal } = interruption;
-    const [totals] = (await database.rows<RowOf<'summary'>>('FROM summary', { signal })) as [RowOf<'summary'>];
+    const [totals] = (await database.rows(summaryDuring(period), { signal })) as [RowOf<'summary'>];
     const sections: { key: string; title: string; rows: Row[] }[] = [];
     for (const [key, [title, query]] of Object.entries(SECTIONS)) {
-      sections.push({ key, title, rows: await database.rows(query, { signal }) });
+      const narrowed = (key === 'agents' ? withSessionTotals : duringPeriod)(period, query);
+      sections.push({ key, title, rows: await database.rows(narrowed, { signal }) });
     }
     if (flags.json)
       return print(`${jsonOf({ totals, ...Object.fromEntries(sections.map(({ key, rows }) => [key, rows])) })}\n`);
     await print(
-      headline(totals) + sections.map(({ title, rows }) => section(title, rows, (row) => row, SHOWN_ROWS)).join(''),
+      headline(totals) + sections.map(({ title, rows }) => section(title, rows, marked, SHOWN_ROWS)).join(''),
     );
   });
+}
+
+/** The counts of what a row's sums leave out become marks on those sums. */
+function marked({ n_unpriced, n_partial_usage, ...row }: Row): Record<string, Cell> {
+  const gaps = { n_unpriced, n_partial_usage } as Gaps;
+  return Object.fromEntries(Object.entries(row).map(([name, value]) => [name, markedSum(name, value, gaps)]));
 }
 
 function headline(totals: RowOf<'summary'>): string {
@@ -87,6 +99,6 @@ function headline(totals: RowOf<'summary'>): string {
         ? [`at least: the logs lack the final count of ${counted(n_partial_usage, 'response')}`]
         : []),
     ],
-    Cost: `${cost_total === null ? 'unknown' : dollars(cost_total)}${n_unpriced ? `, with ${counted(n_unpriced, 'event')} unpriced` : ''}`,
+    Cost: `${cost_total === null ? 'unknown' : costText(cost_total, totals)}${n_unpriced ? `, with ${counted(n_unpriced, 'event')} unpriced` : ''}`,
   });
 }

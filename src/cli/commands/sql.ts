@@ -3,7 +3,7 @@ import { describeSystemError, TracetabError } from '../../errors.js';
 import { decodeText } from '../../read/text.js';
 import { withData } from '../data.js';
 import type { ReadFlags, ResultFlags } from '../flags.js';
-import { deliverQuery } from '../results.js';
+import { deliverQuery, formatOf } from '../results.js';
 
 export async function run(words: string[], flags: ReadFlags & ResultFlags & { file?: string }): Promise<void> {
   const paths = flags.file ? words : words.slice(0, -1);
@@ -11,6 +11,7 @@ export async function run(words: string[], flags: ReadFlags & ResultFlags & { fi
   if (!query?.trim() || (!paths.length && !flags.local)) {
     throw new TracetabError('INVALID_OPTION', 'Give the data and a query, as in: tracetab sql traces "FROM summary"');
   }
+  formatOf(flags);
   await withData(paths, flags, async ({ database }) => {
     try {
       await deliverQuery(database, query, flags);

@@ -1,24 +1,30 @@
 import { Argument, type Command } from 'commander';
-import { commaList, dataCommand, jsonFlag, withResultFlags } from '../flags.js';
+import { analysisCommand, withPeriodHelp } from '../analysis-flags.js';
+import { commaList, dataCommand, QUERY_FORMATS, withResultFlags } from '../flags.js';
 
 export function defineQueryCommands(program: Command): void {
   dataCommand(program, 'sql', 'run a query over the tables and views', (command) =>
-    withResultFlags(command.usage('[options] <data> "<query>"').argument('[data-and-query...]')).option(
+    withResultFlags(command.usage('[options] <data> "<query>"').argument('[data-and-query...]'), QUERY_FORMATS).option(
       '-f, --file <query.sql>',
       'read the query from a file',
     ),
   ).action(async (words, flags) => (await import('../commands/sql.js')).run(words, flags));
 
-  dataCommand(program, 'stats', 'count tool calls, tokens or errors', (command) =>
-    withResultFlags(command.addArgument(new Argument('<what>', 'what to count').choices(['tools', 'tokens', 'errors'])))
-      .argument('[data...]', 'a dataset, or logs')
-      .option('--by <columns>', 'group by these, such as model,day or agent,tool_name', commaList)
-      .option('--tz <zone>', 'time zone for day, week and month (default: UTC)'),
+  withPeriodHelp(
+    dataCommand(program, 'stats', 'count tool calls, tokens or errors', (command) =>
+      withResultFlags(
+        command.addArgument(new Argument('<what>', 'what to count').choices(['tools', 'tokens', 'errors'])),
+        QUERY_FORMATS,
+      )
+        .argument('[data...]', 'a dataset, or logs')
+        .option('--by <columns>', 'group by these, such as model,day or agent,tool_name', commaList)
+        .option('--tz <zone>', 'time zone for day, week and month (default: UTC)'),
+    ),
   ).action(async (what, data, flags) => (await import('../commands/stats.js')).run(what, data, flags));
 
-  dataCommand(program, 'inspect', 'summarize the data, and what was skipped', (command) =>
-    command.argument('[data...]', 'a dataset, or logs').addOption(jsonFlag()),
-  ).action(async (data, flags) => (await import('../commands/inspect.js')).run(data, flags));
+  analysisCommand(program, 'inspect', 'summarize the data, and what was skipped').action(async (data, flags) =>
+    (await import('../commands/inspect.js')).run(data, flags),
+  );
 
   dataCommand(program, 'show', 'print a conversation, or a session tree', (command) =>
     command

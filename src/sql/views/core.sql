@@ -75,10 +75,11 @@ FROM (
   WHERE NOT e.is_replay
 );
 
+-- Naming the schema keeps a call's result in reach when a query narrows `events` to a period.
 CREATE OR REPLACE MACRO _dated_calls(tz) AS TABLE
 SELECT e.* REPLACE (result.outcome AS outcome)
 FROM _dated_events(tz) e
-LEFT JOIN (FROM events WHERE type = 'tool_result') result
+LEFT JOIN (FROM main.events WHERE type = 'tool_result') result
   ON result.session_id = e.session_id AND result.cause_seq = e.seq
 WHERE e.type = 'tool_call';
 
@@ -112,7 +113,8 @@ FROM (
     sum_dollars(e.cost) AS cost,
     count(*) FILTER (
       e.cost IS NULL AND greatest(e.input_tokens, e.cache_read_tokens, e.cache_write_tokens, e.output_tokens) > 0
-    ) AS n_unpriced
+    ) AS n_unpriced,
+    count(*) FILTER (type = 'assistant_message' AND usage_is_partial) AS n_partial_usage
   FROM (FROM _dated_events(tz) WHERE type IN ('assistant_message', 'usage')) e
   GROUP BY ALL
 )
@@ -136,7 +138,7 @@ CREATE OR REPLACE VIEW tool_counts AS FROM tool_counts();
 CREATE OR REPLACE VIEW token_stats AS FROM token_stats();
 CREATE OR REPLACE VIEW error_rate AS FROM error_rate();
 
-CREATE OR REPLACE VIEW summary AS
+CREATE OR REPLACE MACRO _summary() AS TABLE
 SELECT
   count(*) AS n_sessions,
   sum(COLUMNS([
@@ -148,3 +150,5 @@ SELECT
   min(started_at) AS started_at,
   max(ended_at) AS ended_at
 FROM sessions;
+
+CREATE OR REPLACE VIEW summary AS FROM _summary();

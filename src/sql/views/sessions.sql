@@ -13,7 +13,7 @@ WITH RECURSIVE
     SELECT
       ancestor AS session_id,
       count(*) - 1 AS n_descendants,
-      sum(COLUMNS('^(n_tool_calls|n_errors|(?:input|cache_read|cache_write|output)_tokens|n_unpriced)$'))::BIGINT AS 'tree_\1',
+      sum(COLUMNS('^(n_tool_calls|n_errors|(?:input|cache_read|cache_write|output)_tokens|n_unpriced|n_partial_usage)$'))::BIGINT AS 'tree_\1',
       sum_dollars(cost_total) AS tree_cost_total
     FROM lineage JOIN sessions USING (session_id)
     GROUP BY ancestor
@@ -47,7 +47,7 @@ SELECT
   spawns.tool_name AS spawn_tool_name, spawns.tool_call_id AS spawn_tool_call_id, spawn.text AS spawn_tool_input,
   s.agent, s.model, s.title, s.started_at, s.ended_at, s.ending,
   answer.text AS last_answer, structured.text AS structured_result,
-  s.n_tool_calls, s.n_errors, s.output_tokens, s.cost_total,
+  s.n_tool_calls, s.n_errors, s.output_tokens, s.cost_total, s.n_unpriced, s.n_partial_usage,
   totals.* EXCLUDE (session_id)
 FROM sessions s
 JOIN depths ON depths.session_id = s.session_id
@@ -67,7 +67,7 @@ WITH
       row_number() OVER (PARTITION BY e.session_id ORDER BY e.seq) AS position,
       count(*) FILTER (result.outcome = 'error') OVER (PARTITION BY e.session_id, e.tool_name) AS n_tool_errors
     FROM events e
-    LEFT JOIN (FROM events WHERE type = 'tool_result') result
+    LEFT JOIN (FROM main.events WHERE type = 'tool_result') result
       ON result.session_id = e.session_id AND result.cause_seq = e.seq
     WHERE e.type = 'tool_call' AND NOT e.is_replay
   ),
