@@ -2,30 +2,37 @@ import { cp } from 'node:fs/promises';
 import { join } from 'node:path';
 import type { RecordBatch, Table, TypeMap } from 'apache-arrow';
 import { type ContextMeter, type ContextOptions, meterContext } from './analysis/context.js';
-import { InterruptionLedger } from './analysis/interruptions/ledger.js';
+import type { InterruptionLedger } from './analysis/interruptions/ledger.js';
 import { type MemoryMeter, meterMemory } from './analysis/memory.js';
 import type { AnalysisOptions, RankingOptions } from './analysis/options.js';
 import { meterOutputs, type OutputMeter } from './analysis/outputs.js';
+import { periodOf } from './analysis/period.js';
 import {
   type FeatureOptions,
+  type ListOptions,
   type RetryOptions,
   retryLoopsQuery,
   sessionFeaturesQuery,
   toolLatencyQuery,
 } from './analysis/queries.js';
+import { aggregateDuring, summaryDuring } from './analysis/totals.js';
 import { type SessionNode, sessionTree, type TreeOptions } from './analysis/tree.js';
 import { type Trouble, type TroubleOptions, trouble } from './analysis/trouble.js';
 import type { ExportOptions } from './curate/options.js';
 import type { ExportReport } from './curate/report.js';
 import type { ScanOptions, ScanReport } from './curate/scan.js';
 import { throwIfAborted } from './errors.js';
+import { OPTIONS, PARAMS, TEXT, TEXT_LIST, TEXTS } from './library/arguments.js';
+import { check } from './library/check.js';
+import { CheckedLedger } from './library/ledger.js';
+import type { AggregateOptions, QueryOptions } from './library/options.js';
 import type { PushOptions, PushReport } from './publish/options.js';
 import { pushTables } from './publish/push.js';
 import { type ReportOptions, reportData } from './report/data.js';
 import { memoryPage } from './report/memory-page.js';
 import { reportPage } from './report/report-page.js';
 import { hubUri, localPath } from './sources/hub/name.js';
-import { aggregateQuery, type TokenDimension, type ToolDimension } from './sql/aggregates.js';
+import type { TokenDimension, ToolDimension } from './sql/aggregates.js';
 import type { Params, Row } from './sql/values.js';
 import { convert } from './store/convert.js';
 import { writeArrowFile, writeParquetFile } from './store/export.js';
@@ -46,16 +53,6 @@ import { TABLE_NAMES } from './tables/schema.js';
 import type { ArrowColumns, ColumnsOf, DimensionColumns, RelationName, RowOf } from './tables/types.js';
 import type { ERROR_RATE, TOKEN_STATS, TOOL_COUNTS } from './tables/views.js';
 
-export interface QueryOptions {
-  signal?: AbortSignal | undefined;
-}
-
-export interface AggregateOptions<Dimension> extends QueryOptions {
-  groupBy?: Dimension | readonly Dimension[] | undefined;
-  /** An IANA name, for `day`, `week` and `month`. The default is UTC. */
-  timeZone?: string | undefined;
-}
-
 // biome-ignore lint/suspicious/noExplicitAny: a query's columns are not known statically, and this is Arrow's own default.
 type AnyColumns = any;
 
@@ -70,16 +67,19 @@ export class TraceDataset {
   private constructor(data: OpenData) {
     this.#data = data;
     this.report = data.report;
-    this.interruptions = new InterruptionLedger(data.database);
+    this.interruptions = new CheckedLedger(data.database);
   }
 
   /** Converts every log under a folder, into temporary files that `close` removes. */
-  static fromDir(folder: string, options: ReadOptions = {}): Promise<TraceDataset> {
+  static async fromDir(folder: string, options: ReadOptions = {}): Promise<TraceDataset> {
+    check('folder', folder, TEXTS);
     return TraceDataset.fromFiles(folder, options);
   }
 
   /** Converts files, folders and globs, into temporary files that `close` removes. */
   static async fromFiles(inputs: string | readonly string[], options: ReadOptions = {}): Promise<TraceDataset> {
+    check('inputs', inputs, TEXTS);
+    check('options', options, OPTIONS.convert);
     return new TraceDataset(await openLogs([inputs].flat().map(localPath), options));
   }
 
@@ -88,11 +88,15 @@ export class TraceDataset {
     name: string,
     options: ReadOptions & { revision?: string | undefined } = {},
   ): Promise<TraceDataset> {
+    check('name', name, TEXT);
+    check('options', options, OPTIONS.fromHub);
     return new TraceDataset(await openInputs([hubUri(name, options.revision)], options));
   }
 
   /** Converts several into one. Those that could not be read are in `report.failedRepositories`. */
   static async fromHubBatch(names: readonly string[], options: ReadOptions = {}): Promise<TraceDataset> {
+    check('names', names, TEXT_LIST);
+    check('options', options, OPTIONS.convert);
     return new TraceDataset(
       await openLogs(
         names.map((name) => hubUri(name)),
@@ -103,16 +107,22 @@ export class TraceDataset {
 
   /** Converts each dataset that has a tag, when it is asked for. Close each when you are done with it. */
   static async *fromHubSearch(options: HubSearchOptions = {}): AsyncGenerator<{ id: string; dataset: TraceDataset }> {
+    check('options', options, OPTIONS.fromHubSearch);
     for await (const { id, data } of openSearch(options)) yield { id, dataset: new TraceDataset(data) };
   }
 
   /** Opens a folder that `convert` or `toParquet` wrote. */
-  static async open(folder: string): Promise<TraceDataset> {
+  static async open(folder: string, options: QueryOptions = {}): Promise<TraceDataset> {
+    check('folder', folder, TEXT);
+    check('options', options, OPTIONS.query);
+    throwIfAborted(options.signal);
     return new TraceDataset(await openDataset(folder));
   }
 
   /** Joins datasets, counting what they share once, into temporary files that `close` removes. */
   static async merge(folders: readonly string[], options: Omit<MergeOptions, 'overwrite'> = {}): Promise<TraceDataset> {
+    check('folders', folders, TEXT_LIST);
+    check('options', options, OPTIONS.temporaryMerge);
     return new TraceDataset(await openTemporary((output) => merge(folders, output, options)));
   }
 
@@ -122,6 +132,9 @@ export class TraceDataset {
     inputs: string | readonly string[],
     options: Omit<ConvertOptions, 'update' | 'overwrite'> = {},
   ): Promise<TraceDataset> {
+    check('folder', folder, TEXT);
+    check('inputs', inputs, TEXTS);
+    check('options', options, OPTIONS.update);
     const report = await convert(inputs, folder, { ...options, update: true });
     return new TraceDataset({ ...(await openDataset(folder)), report });
   }
@@ -161,38 +174,47 @@ export class TraceDataset {
   async toolCounts<D extends ToolDimension = 'tool_name'>(
     options: AggregateOptions<D> = {},
   ): Promise<Table<DimensionColumns<D> & ArrowColumns<typeof TOOL_COUNTS>>> {
-    return this.sql(aggregateQuery('tool_counts', options), [], options);
+    check('options', options, OPTIONS.aggregate);
+    return this.sql(aggregateDuring(await periodOf(options), 'tool_counts', options), [], { signal: options.signal });
   }
 
   async tokenStats<D extends TokenDimension = 'model'>(
     options: AggregateOptions<D> = {},
   ): Promise<Table<DimensionColumns<D> & ArrowColumns<typeof TOKEN_STATS>>> {
-    return this.sql(aggregateQuery('token_stats', options), [], options);
+    check('options', options, OPTIONS.aggregate);
+    return this.sql(aggregateDuring(await periodOf(options), 'token_stats', options), [], { signal: options.signal });
   }
 
   async errorRate<D extends ToolDimension = 'model'>(
     options: AggregateOptions<D> = {},
   ): Promise<Table<DimensionColumns<D> & ArrowColumns<typeof ERROR_RATE>>> {
-    return this.sql(aggregateQuery('error_rate', options), [], options);
+    check('options', options, OPTIONS.aggregate);
+    return this.sql(aggregateDuring(await periodOf(options), 'error_rate', options), [], { signal: options.signal });
   }
 
-  async summary(options?: QueryOptions): Promise<RowOf<'summary'>> {
-    const [totals] = await this.rows<RowOf<'summary'>>('FROM summary', [], options);
+  async summary(options: AnalysisOptions = {}): Promise<RowOf<'summary'>> {
+    check('options', options, OPTIONS.analysis);
+    const [totals] = await this.rows<RowOf<'summary'>>(summaryDuring(await periodOf(options)), [], {
+      signal: options.signal,
+    });
     return totals as RowOf<'summary'>;
   }
 
   /** The size of tool output, and how much of it was truncated, repeated or re-sent. */
-  meterOutputs(options: RankingOptions = {}): Promise<OutputMeter> {
+  async meterOutputs(options: RankingOptions = {}): Promise<OutputMeter> {
+    check('options', options, OPTIONS.ranking);
     return meterOutputs(this.#data.database, options);
   }
 
   /** Injected context that equals, or nearly equals, earlier context from the same source. */
-  meterContext(options: ContextOptions = {}): Promise<ContextMeter> {
+  async meterContext(options: ContextOptions = {}): Promise<ContextMeter> {
+    check('options', options, OPTIONS.context);
     return meterContext(this.#data.database, options);
   }
 
   /** For each turn, whether Hindsight memory arrived. */
-  meterMemory(options: AnalysisOptions = {}): Promise<MemoryMeter> {
+  async meterMemory(options: AnalysisOptions = {}): Promise<MemoryMeter> {
+    check('options', options, OPTIONS.analysis);
     return meterMemory(this.#data.database, options);
   }
 
@@ -202,34 +224,47 @@ export class TraceDataset {
   }
 
   /** Families of sessions, each as its top session with the others nested below. */
-  sessionTree(options: TreeOptions = {}): Promise<SessionNode[]> {
+  async sessionTree(options: TreeOptions = {}): Promise<SessionNode[]> {
+    check('options', options, OPTIONS.tree);
     return sessionTree(this.#data.database, options);
   }
 
   async retryLoops(options: RetryOptions = {}): Promise<Table<ColumnsOf<'retry_loops'>>> {
-    return this.sql(await retryLoopsQuery(this.#data.database, options), [], options);
+    check('options', options, OPTIONS.retries);
+    return this.sql(await retryLoopsQuery(this.#data.database, options), [], { signal: options.signal });
   }
 
-  async toolLatency(options: AnalysisOptions = {}): Promise<Table<ColumnsOf<'tool_latency'>>> {
-    return this.sql(await toolLatencyQuery(options), [], options);
+  async toolLatency(options: ListOptions = {}): Promise<Table<ColumnsOf<'tool_latency'>>> {
+    check('options', options, OPTIONS.ranking);
+    return this.sql(await toolLatencyQuery(options), [], { signal: options.signal });
   }
 
   async sessionFeatures(options: FeatureOptions = {}): Promise<Table<ColumnsOf<'session_features'>>> {
-    return this.sql(await sessionFeaturesQuery(options), [], options);
+    check('options', options, OPTIONS.features);
+    return this.sql(await sessionFeaturesQuery(options), [], { signal: options.signal });
   }
 
   /** Compares struggling sessions with healthy ones, and tests whether their first turns tell them apart. */
-  trouble(options: TroubleOptions = {}): Promise<Trouble> {
+  async trouble(options: TroubleOptions = {}): Promise<Trouble> {
+    check('options', options, OPTIONS.trouble);
     return trouble(this.#data.database, options);
   }
 
   /** A report with charts, as one page that needs no network. */
   async reportHtml(options: ReportOptions = {}): Promise<string> {
+    check('options', options, OPTIONS.report);
     return reportPage(await reportData(this.#data.database, options));
   }
 
   /** Runs DuckDB SQL over the tables and views. */
-  async sql<T extends TypeMap = AnyColumns>(query: string, params?: Params, options?: QueryOptions): Promise<Table<T>> {
+  async sql<T extends TypeMap = AnyColumns>(
+    query: string,
+    params?: Params,
+    options: QueryOptions = {},
+  ): Promise<Table<T>> {
+    check('query', query, TEXT);
+    check('params', params, PARAMS);
+    check('options', options, OPTIONS.query);
     const { Table } = await import('apache-arrow');
     const batches: RecordBatch[] = [];
     for await (const batch of this.#recordBatches(query, params, options)) batches.push(batch);
@@ -237,7 +272,10 @@ export class TraceDataset {
   }
 
   /** As `sql`, but gives plain objects. Integers are numbers, unless they are too large for that to be exact. */
-  rows<T = Row>(query: string, params?: Params, options?: QueryOptions): Promise<T[]> {
+  async rows<T = Row>(query: string, params?: Params, options: QueryOptions = {}): Promise<T[]> {
+    check('query', query, TEXT);
+    check('params', params, PARAMS);
+    check('options', options, OPTIONS.query);
     return this.#data.database.rows<T>(query, { ...options, params });
   }
 
@@ -252,19 +290,25 @@ export class TraceDataset {
     params?: Params,
     options?: QueryOptions,
   ): AsyncGenerator<RecordBatch<T>>;
-  async *batches(query: string, params?: Params, options?: QueryOptions): AsyncGenerator<RecordBatch> {
+  async *batches(query: string, params?: Params, options: QueryOptions = {}): AsyncGenerator<RecordBatch> {
+    check('query', query, TEXT);
+    check('params', params, PARAMS);
+    check('options', options, OPTIONS.query);
     for await (const batch of this.#recordBatches(/^\w+$/.test(query) ? `FROM ${query}` : query, params, options)) {
       if (batch.numRows) yield batch;
     }
   }
 
   /** Finds what `redact` would hide. The report gives kinds and places, never values. */
-  async scan(options?: ScanOptions): Promise<ScanReport> {
+  async scan(options: ScanOptions = {}): Promise<ScanReport> {
+    check('options', options, OPTIONS.scan);
     return (await import('./curate/scan.js')).scanDataset(this.#data, options);
   }
 
   /** Saves the dataset in a folder that `TraceDataset.open` and the command line can read. */
   async toParquet(folder: string, options: WriteOptions = {}): Promise<void> {
+    check('folder', folder, TEXT);
+    check('options', options, OPTIONS.write);
     const { database, manifest, paths } = this.#data;
     const compression = compressionOf(options);
     database.throwIfClosed();
@@ -282,6 +326,8 @@ export class TraceDataset {
 
   /** Writes the `flat` view as one Parquet file. */
   async toFlatParquet(file: string, options: WriteOptions = {}): Promise<void> {
+    check('file', file, TEXT);
+    check('options', options, OPTIONS.write);
     const compression = compressionOf(options);
     await replaceFile(file, options.overwrite ?? false, (path) =>
       writeParquetFile(this.#data.database, 'flat', path, compression, options.signal),
@@ -290,6 +336,8 @@ export class TraceDataset {
 
   /** Writes each table into `folder` as an Arrow IPC file, such as `events.arrow`. */
   async toArrow(folder: string, options: Omit<WriteOptions, 'compression'> = {}): Promise<void> {
+    check('folder', folder, TEXT);
+    check('options', options, OPTIONS.writeArrow);
     for (const table of TABLE_NAMES) {
       await replaceFile(join(folder, `${table}.arrow`), options.overwrite ?? false, (path) =>
         writeArrowFile(this.#data.database, table, path, options.signal),
@@ -298,12 +346,16 @@ export class TraceDataset {
   }
 
   /** Publishes the tables and a card as the Hub dataset `id`, unless they hold secrets. */
-  pushToHub(id: string, options: PushOptions = {}): Promise<PushReport> {
+  async pushToHub(id: string, options: PushOptions = {}): Promise<PushReport> {
+    check('id', id, TEXT);
+    check('options', options, OPTIONS.push);
     return pushTables(this.#data, id, options);
   }
 
   /** Writes sessions as training data or for other tools, to `x.jsonl`, `x.parquet` or a folder, with a report beside it. */
   async export(output: string, options: ExportOptions = {}): Promise<ExportReport> {
+    check('output', output, TEXT);
+    check('options', options, OPTIONS.export);
     const { exportData } = await import('./curate/export.js');
     return exportData(this.#data, output, options);
   }
@@ -334,7 +386,7 @@ export async function parseSessions(
 ): Promise<Table<ColumnsOf<'flat'>>> {
   const dataset = await TraceDataset.fromFiles(inputs, options);
   try {
-    return await dataset.flat(options);
+    return await dataset.flat({ signal: options.signal });
   } finally {
     await dataset.close();
   }

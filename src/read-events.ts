@@ -1,11 +1,13 @@
 import { setImmediate } from 'node:timers/promises';
 import { TracetabError, throwIfAborted } from './errors.js';
-import { type CustomDecoder, formatOf } from './formats/custom.js';
+import { formatOf } from './formats/custom.js';
 import type { Event } from './formats/event.js';
 import { FileDecoder } from './formats/file-decoder.js';
-import type { BadLine } from './formats/file-report.js';
 import type { Session, Sink } from './formats/session.js';
 import { NO_USAGE } from './formats/usage.js';
+import { CHUNK, CHUNKS, OPTIONS } from './library/arguments.js';
+import { check } from './library/check.js';
+import type { ReadEventsOptions } from './library/options.js';
 import { DamagedData, Unusable } from './read/expansion.js';
 
 /** An event with its content. Fields mean what the columns of the same names do, as far as one stream can tell. */
@@ -16,17 +18,6 @@ export interface TraceEvent extends Omit<Event, 'timestamp' | 'ordinal' | 'runni
   turn: number;
   is_error: boolean | null;
   is_replay: boolean;
-}
-
-export interface ReadEventsOptions {
-  /** The file's name, for messages and for logs that keep their id there. */
-  name?: string | undefined;
-  /** Makes a bad line fatal. */
-  strict?: boolean | undefined;
-  /** Decoders to ask before the built-in ones. */
-  decoder?: CustomDecoder | readonly CustomDecoder[] | undefined;
-  onBadLine?: ((bad: BadLine) => void) | undefined;
-  signal?: AbortSignal | undefined;
 }
 
 type Chunk = Uint8Array | string;
@@ -40,8 +31,11 @@ const PIECE_BYTES = 256 * 1024;
  */
 export async function* readEvents(
   input: Chunk | Iterable<Chunk> | AsyncIterable<Chunk>,
-  { name = 'stream', strict, decoder: custom = [], onBadLine, signal }: ReadEventsOptions = {},
+  options: ReadEventsOptions = {},
 ): AsyncGenerator<TraceEvent, void> {
+  check('input', input, CHUNKS);
+  check('options', options, OPTIONS.readEvents);
+  const { name = 'stream', strict, decoder: custom = [], onBadLine, signal } = options;
   const sink = new OrderingSink();
   const decoder = new FileDecoder({ name, dataset: null, formats: [custom].flat().map(formatOf) }, sink, (bad) => {
     if (strict) throw new TracetabError('BAD_INPUT', `${name}:${bad.line}: ${bad.problem}.`);
@@ -69,6 +63,7 @@ async function* pieces(input: Parameters<typeof readEvents>[0], signal?: AbortSi
   throwIfAborted(signal);
   for await (const chunk of typeof input === 'string' || input instanceof Uint8Array ? [input] : input) {
     throwIfAborted(signal);
+    check('chunk of input', chunk, CHUNK);
     const bytes = typeof chunk === 'string' ? Buffer.from(chunk) : chunk;
     for (let at = 0; at < bytes.length; at += PIECE_BYTES) yield bytes.subarray(at, at + PIECE_BYTES);
   }
