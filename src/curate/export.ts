@@ -13,10 +13,18 @@ import { sts } from './formats/sts.js';
 import { writeTables } from './formats/tables.js';
 import { kto, trl, trlPerTurn } from './formats/trl.js';
 import { Job } from './job.js';
-import { checkedSettings, type ExportFormat, type ExportOptions, type Settings } from './options.js';
+import {
+  checkedSettings,
+  type ExportFormat,
+  type ExportOptions,
+  hidesSecrets,
+  redactorOptions,
+  type Settings,
+} from './options.js';
 import { Layout } from './output/layout.js';
 import { replaceExport } from './output/replace.js';
 import { Sink } from './output/sink.js';
+import { learnFromSessions } from './read/redacted.js';
 import { type ExportReport, emptyReport, type SessionReason, tally } from './report.js';
 import { Benchmark } from './select/benchmark.js';
 import { select } from './select/selection.js';
@@ -24,7 +32,7 @@ import { writeDocuments, writeExamples, writePairs } from './writers.js';
 
 export async function exportData(source: OpenData, output: string, options: ExportOptions): Promise<ExportReport> {
   const settings = checkedSettings(options);
-  const { format, signal, tokenizer, maxTokens, secrets = [] } = settings;
+  const { format, signal, tokenizer, maxTokens } = settings;
   const layout = new Layout(output, settings);
   const { threads, memoryBytes } = await settingsOf({ threads: settings.threads, memory: settings.memory });
   const benchmarks = [settings.excludeOverlap ?? []].flat();
@@ -38,8 +46,8 @@ export async function exportData(source: OpenData, output: string, options: Expo
   refuseOwnInput(source, layout, format);
   const budget = tokenizer && maxTokens ? await TokenBudget.load(tokenizer, maxTokens) : null;
   const benchmark = benchmarks.length ? await Benchmark.load(benchmarks, signal) : null;
-  const redactor = settings.redact
-    ? await (await import('../redact/redactor.js')).createRedactor({ secrets: [...secrets] })
+  const redactor = hidesSecrets(settings)
+    ? await (await import('../redact/redactor.js')).createRedactor(redactorOptions(settings))
     : null;
 
   return replaceExport(layout, settings, async (stage) => {
@@ -49,6 +57,7 @@ export async function exportData(source: OpenData, output: string, options: Expo
     try {
       if (format === 'sharegpt') await sink.writeDatasetInfo();
       await select(job, benchmark, materialOf(format));
+      if (redactor && format !== 'tables') await learnFromSessions(job);
       await write(job, sink, budget);
       await account(job, sink);
       await sink.finish(recorded(settings));
@@ -89,6 +98,7 @@ function write(job: Job, sink: Sink, budget: TokenBudget | null): Promise<void> 
 /** Completes the report, and names the sessions that were dropped other than by the user's own choice. */
 async function account(job: Job, sink: Sink): Promise<void> {
   const { report } = sink;
+  report.redactedEvents = job.redactedEvents;
   await sink.flushDrops();
   const counts = await job.run<{ reason: SessionReason; count: number }>(`
     SELECT 'not_selected' AS reason, count(*) AS count FROM sessions ANTI JOIN picks USING (session_id)
@@ -110,6 +120,7 @@ const RECORDED = [
   'sessions',
   'label',
   'redact',
+  'keepSecrets',
   'dedup',
   'excludeOverlap',
   'split',

@@ -12,6 +12,8 @@ import type { SessionReason } from './report.js';
  * `picks` (the selection), `dropped`, and the view `kept`, which is the one without the other.
  */
 export class Job {
+  redactedEvents = 0;
+
   constructor(
     readonly source: OpenData,
     readonly database: Database,

@@ -15,7 +15,9 @@ export interface ExportOptions {
   sessions?: string | undefined;
   /** For `kto`: an SQL condition over `sessions` that is true for the good ones. */
   label?: string | undefined;
-  /** Replace secrets, e-mail addresses and user names with placeholders. */
+  /** Leave keys and passwords as they are. By default, every format but `tables` replaces them with placeholders. */
+  keepSecrets?: boolean | undefined;
+  /** Replace e-mail addresses and user names too. */
   redact?: boolean | undefined;
   /** Strings of your own to redact. */
   secrets?: readonly string[] | undefined;
@@ -90,11 +92,22 @@ export function checkedSettings(options: ExportOptions): Settings {
   for (const [name, needed] of NEEDS) {
     if (options[name] !== undefined && !options[needed]) throw invalid(`${flag(name)} needs ${flag(needed)}.`);
   }
+  if (options.keepSecrets && options.redact)
+    throw invalid('--keep-secrets cannot be used with --redact or --secrets-file. Leave one of them out.');
   if (format === 'kto' && !options.label)
     throw invalid('kto needs --label, a condition that the good sessions meet, such as "reward >= 1".');
   if (split) checkSplit(split);
   return { ...options, format, seed, thinking: options.thinking ?? true };
 }
+
+/** A copy of the tables is a dataset like any other, and is changed only on request. */
+export const hidesSecrets = ({ format, redact, keepSecrets }: Settings) =>
+  redact || !(keepSecrets || format === 'tables');
+
+export const redactorOptions = ({ secrets = [], redact }: Settings) => ({
+  secrets: [...secrets],
+  keepPersonal: !redact,
+});
 
 function checkSplit(split: Readonly<Record<string, number>>): void {
   const seen = new Set<string>();

@@ -48,6 +48,8 @@ export interface ExportReport {
   targets: number;
   /** Responses that are only context, in a format that cannot mask them. `repeated` were carried over from elsewhere. */
   unmasked: { repeated: number; other: number };
+  /** Events in which something was replaced with a placeholder. Not counted for `tables`. */
+  redactedEvents: number;
   dropped: {
     sessions: Counts<SessionReason>;
     /** Those of the remaining sessions that are not targets. */
@@ -72,6 +74,7 @@ export function emptyReport(format: ExportFormat): ExportReport {
     examples: 0,
     targets: 0,
     unmasked: { repeated: 0, other: 0 },
+    redactedEvents: 0,
     dropped: { sessions: {}, responses: {}, parts: {} },
     files: [],
     sideFiles: [],

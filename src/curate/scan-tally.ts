@@ -1,4 +1,5 @@
 // What a scan reports. It holds no value that was found, and its places are redacted themselves.
+import { PERSONAL_KINDS } from '../redact/finding.js';
 
 export interface ScanPlace {
   kind: string;
@@ -25,7 +26,6 @@ export interface ScanReport {
 
 export type Place = Partial<Omit<ScanPlace, 'kind' | 'count'>>;
 
-const PERSONAL = new Set(['email', 'user-name']);
 const NOWHERE = { column: null, session_id: null, seq: null, file: null, line: null };
 const ORDER = ['session_id', 'seq', 'file', 'line', 'column'] as const;
 
@@ -56,10 +56,11 @@ export class Tally {
 
   report(redact: (text: string) => string): ScanReport {
     const entries = [...this.kinds].sort(
-      ([a, x], [b, y]) => Number(PERSONAL.has(a)) - Number(PERSONAL.has(b)) || y.count - x.count || (a < b ? -1 : 1),
+      ([a, x], [b, y]) =>
+        Number(PERSONAL_KINDS.has(a)) - Number(PERSONAL_KINDS.has(b)) || y.count - x.count || (a < b ? -1 : 1),
     );
     const total = (isPersonal: boolean) =>
-      entries.reduce((sum, [kind, { count }]) => sum + (PERSONAL.has(kind) === isPersonal ? count : 0), 0);
+      entries.reduce((sum, [kind, { count }]) => sum + (PERSONAL_KINDS.has(kind) === isPersonal ? count : 0), 0);
     const hide = (text: string | null) => text && redact(text);
     return {
       secrets: total(false),

@@ -3,10 +3,10 @@ import { createReadStream } from 'node:fs';
 import { createInterface } from 'node:readline';
 import { readFailure, TracetabError } from '../errors.js';
 import { CONTENT_TEXTS, contentCells, textColumns } from '../redact/cells.js';
+import { readerOf } from '../redact/learn.js';
 import { RedactorPool } from '../redact/pool.js';
 import { createRedactor, type RedactOptions, type Redactor } from '../redact/redactor.js';
 import { endsWithKeyHeader } from '../redact/shapes.js';
-import type { Database } from '../sql/database.js';
 import { identifier } from '../sql/text.js';
 import type { OpenData } from '../store/open.js';
 import { type ScanReport, Tally } from './scan-tally.js';
@@ -41,15 +41,12 @@ const VALUES = {
 type Text = string | null;
 type Value = [value: Text, session_id: Text, seq: number | null, file: Text, times: number];
 
-async function* rowsOf<Row>(database: Database, query: string, signal?: AbortSignal): AsyncGenerator<Row[]> {
-  for await (const { chunk } of database.stream(query, { signal })) yield (chunk?.getRows() ?? []) as Row[];
-}
-
 export function scanDataset(
   { database, manifest }: Pick<OpenData, 'database' | 'manifest'>,
   options: ScanOptions & { threads?: number | undefined } = {},
 ): Promise<ScanReport> {
   return scan(options, async (pool, tally, redactor) => {
+    const read = readerOf(database, options.signal);
     const sources = manifest.sources.flatMap(Object.values).filter((value) => typeof value === 'string');
     for (const name of [...sources, ...Object.keys(manifest.options.prices ?? {})]) {
       tally.add(
@@ -59,7 +56,7 @@ export function scanDataset(
     }
     for (const table of ['sessions', 'events', 'files'] as const) {
       for (const column of textColumns(table)) {
-        const values = rowsOf<Value>(database, VALUES[table](identifier(column)), options.signal);
+        const values = read<Value>(VALUES[table](identifier(column)));
         await pool.run(
           'scan',
           values,
@@ -71,7 +68,7 @@ export function scanDataset(
       }
     }
     const query = `SELECT session_id, seq, ${CONTENT_TEXTS} FROM content`;
-    const rows = rowsOf<[string, number, ...Text[]]>(database, query, options.signal);
+    const rows = read<[string, number, ...Text[]]>(query);
     await pool.run(
       'scan',
       rows,

@@ -7,7 +7,7 @@ export interface PushOptions extends HubOptions {
   license?: string | undefined;
   /** Strings of your own for the scan to look for. */
   secrets?: string[] | undefined;
-  /** Go on even if the scan finds secrets. */
+  /** Go on even if the scan finds secrets or, with `public`, personal data. */
   allowSecrets?: boolean | undefined;
   /** Replace files that tracetab did not push. */
   overwrite?: boolean | undefined;

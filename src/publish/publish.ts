@@ -1,6 +1,7 @@
 // From a publication to the Hub. Nothing is sent before the scan has passed.
-import type { ScanPlace, ScanReport } from '../curate/scan.js';
+import type { ScanPlace } from '../curate/scan.js';
 import { TracetabError } from '../errors.js';
+import { PERSONAL_KINDS } from '../redact/finding.js';
 import { withHub } from '../sources/hub/client.js';
 import { hubEndpoint } from '../sources/hub/environment.js';
 import { concerning } from '../sources/hub/failure.js';
@@ -45,31 +46,29 @@ async function checkForSecrets(publication: Publication, options: PushOptions): 
   options.onNotice?.('Scanning for secrets.');
   const reports = await publication.scan({ secrets: options.secrets ?? [], limit: 3, signal: options.signal });
   const total = (key: 'secrets' | 'personal') => reports.reduce((sum, report) => sum + report[key], 0);
-  const found = `${total('secrets')} possible ${total('secrets') === 1 ? 'secret' : 'secrets'}`;
-  if (total('secrets') && !options.allowSecrets) {
-    const places = reports.flatMap(placesOfSecrets).slice(0, MAX_LISTED).map(describePlace);
+  const [secrets, personal] = [total('secrets'), total('personal')];
+  const stopsOnPersonal = options.public === true && personal > 0;
+  const found = [
+    ...(secrets ? [`${secrets} possible ${secrets === 1 ? 'secret' : 'secrets'}`] : []),
+    ...(stopsOnPersonal ? [`${personal} personal ${personal === 1 ? 'detail' : 'details'}`] : []),
+  ].join(' and ');
+  if (found && !options.allowSecrets) {
+    const places = reports
+      .flatMap((report) => report.places)
+      .filter(({ kind }) => stopsOnPersonal || !PERSONAL_KINDS.has(kind));
     const advice =
       'Convert or export again with --redact. "tracetab scan" lists every place, and --allow-secrets pushes all the same.';
     throw new TracetabError(
       'SECRETS_FOUND',
-      [`Nothing was pushed: the scan found ${found}.`, ...places, advice].join('\n'),
+      [`Nothing was pushed: the scan found ${found}.`, ...places.slice(0, MAX_LISTED).map(describePlace), advice].join(
+        '\n',
+      ),
     );
   }
-  if (total('secrets')) options.onNotice?.(`The scan found ${found}. Going on, as asked.`);
-  if (total('personal')) {
-    options.onNotice?.(`E-mail addresses and user names in the data: ${total('personal')}. --redact hides them.`);
+  if (found) options.onNotice?.(`The scan found ${found}. Going on, as asked.`);
+  if (personal && !stopsOnPersonal) {
+    options.onNotice?.(`E-mail addresses and user names in the data: ${personal}. --redact hides them.`);
   }
-}
-
-/** A report lists the kinds of secrets before those of personal details. */
-function placesOfSecrets({ secrets, kinds, places }: ScanReport): ScanPlace[] {
-  const secretKinds = new Set<string>();
-  let counted = 0;
-  for (const { kind, count } of kinds) {
-    if (counted < secrets) secretKinds.add(kind);
-    counted += count;
-  }
-  return places.filter(({ kind }) => secretKinds.has(kind));
 }
 
 function describePlace({ kind, column, session_id, seq, file, line }: ScanPlace): string {

@@ -1,10 +1,16 @@
 // Text on its way to the worker threads and back.
 import { TABLES, type TableName } from '../tables/schema.js';
+import type { Known } from './known-values.js';
 
-/** A piece of text, and whether it is to be read as JSON. */
-export type Cell = readonly [text: string | null, isJson: boolean];
+/**
+ * A piece of text, and whether it is to be read as JSON. For redacting, also the place of its session's known values,
+ * and false if the rules have found nothing in it before.
+ */
+export type Cell = readonly [text: string | null, isJson: boolean, knownAt?: number | null, isMarked?: boolean];
 
 export interface Answers {
+  /** The values to hide elsewhere too. */
+  learn: Known[];
   /** The redacted text. */
   redact: string;
   /** The kind of each finding. */
@@ -15,7 +21,12 @@ export interface Job {
   task: keyof Answers;
   texts: (string | null)[];
   isJson: Uint8Array;
+  /** Negative for none. */
+  knownAt: Float64Array;
+  isMarked: Uint8Array;
 }
+
+export const JSON_COLUMNS = new Set(['logged_facts', 'logged_usage', 'sidecars']);
 
 /** Columns whose few values tracetab chooses itself. Views depend on them, and no log can put a secret there. */
 const OWN_VOCABULARY = new Set([
@@ -31,9 +42,11 @@ export function textColumns(table: TableName): string[] {
 /** The columns of `content` other than its key, which also is that of an event. */
 export const CONTENT_TEXTS = ['content_text', 'thinking', 'tool_input', 'details'] as const;
 
-export function contentCells(texts: readonly unknown[]): Cell[] {
+export function contentCells(texts: readonly unknown[], knownAt: number | null = null, isMarked = true): Cell[] {
   return CONTENT_TEXTS.map((name, index) => [
     texts[index] as string | null,
     name === 'tool_input' || name === 'details',
+    knownAt,
+    isMarked,
   ]);
 }

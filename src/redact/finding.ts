@@ -5,6 +5,11 @@ export interface Finding {
   end: number;
 }
 
+export const PERSONAL_KINDS = new Set(['email', 'user-name']);
+
+/** The start of a word, also after a written-out `\n`, a percent escape or a terminal colour. */
+export const WORD_START = /(?<![A-Za-z0-9])|(?<=\\[nrt]|%[0-9A-F]{2}|\[[0-9;]{0,12}[mK])/y;
+
 /** Adds what it finds in `text` to `found`, in time linear in the text's length. */
 export type Detector = (text: string, found: Finding[]) => void;
 

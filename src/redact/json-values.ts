@@ -34,7 +34,7 @@ export function mapJsonValues(
       if (value.includes('\\')) value = JSON.parse(json.slice(start, end));
       const isKey = first === '"' && matchFrom(COLON, json, end) !== null;
       const changed = change(value, isKey ? undefined : key, isKey);
-      if (isKey) key = value;
+      if (isKey) key = changed;
       if (changed === value) continue;
       result += json.slice(copied, start) + JSON.stringify(changed);
       copied = end;

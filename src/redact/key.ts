@@ -67,6 +67,15 @@ export function redactionKey(): string {
   return stored;
 }
 
+/** The key, if there is one yet. A run that hides nothing makes none. */
+export function existingKey(): string | undefined {
+  try {
+    return process.env[KEY_VARIABLE]?.trim() || stored || readKeyFile(keyPath());
+  } catch {
+    return undefined;
+  }
+}
+
 /** The HMAC-SHA-256 of `text`, as 64 hex digits. */
 export function keyedDigest(text: string): string {
   return createHmac('sha256', redactionKey()).update(text).digest('hex');

@@ -1,89 +1,115 @@
-// Values that are secret because of the word before them: `password=...`, `"api_key": "..."`, `--token ...`.
-import { type Detector, eachMatch, matchFrom } from './finding.js';
+// Values that are secret because of the name before them: `password=...`, `"api_key": "..."`, `my token is ...`.
+import { type Detector, eachMatch, type Finding, matchFrom } from './finding.js';
+import { type Link, linkAt } from './links.js';
 import { looksRandom } from './plausible.js';
-import { isSecret, kindOfName, LAST_WORDS, type NamedKind, SCHEME } from './secret-names.js';
+import { type SecretName, secretName, TELLING } from './secret-names.js';
+import { isBareSecret, isGenerated, isSecret, type Setting } from './secret-values.js';
+import { type Value, valueAt } from './value-at.js';
 
-const WORD = new RegExp(LAST_WORDS, 'gi');
-const NAME_START = /(?<=([\w.-]{0,40}))/y;
-const NAME_END = /(?:[_-]?(?:base|value|prod|dev|\d{1,2}))?(?:\\{0,3}["'`]\]?|\*\*)?(?:: ?(?:str|string)(?= ?=))?/;
-const SIGN = /[ \t]{0,40}(?<sign>:=|=>|=(?![=~])|:(?!:)|：|[是为為][:：]?)(?:\*\*(?= ))?[ \t]{0,40}/;
-/** From the end of the word to the start of the value. Chinese needs nothing between them. */
-const LINK = new RegExp(
-  `${NAME_END.source}(?:${SIGN.source}|(?<verb> is:? )|(?<tag>>(?=[^<\\s]{1,256}</)))|(?<space> |(?<=[^ -~]))`,
-  'iy',
-);
-const QUOTE = /\\{0,3}["'`]|[“‘「]/y;
-const QUOTED: Record<string, RegExp> = {
-  '"': /(?:[^"\\\n]|\\[^\n]){1,2048}(?=")/y,
-  "'": /[^'\n]{1,2048}(?=')/y,
-  '`': /[^`\n]{1,2048}(?=`)/y,
-};
-const QUOTED_OTHERWISE = /[^\\"'`”’」\n]{1,256}(?=[\\”’」])/y;
-/** Printable ASCII up to a quote, a separator, or the next parameter of a URL. */
-const BARE = /[!#-&(-+\--:=?-[\]-_a-{}~]+?(?=[^!-~]|["'`,;<>\\|]|&(?:[\w-]{1,40}=|&)|$)/y;
-const COOKIES = /[^\n"'`\\]{1,4096}/y;
-const LINE_END = /[ \t]{0,8}(?:$|[\r\n#"'`]|\\[nr])/y;
+const WORD = new RegExp(TELLING, 'gi');
+/** A word that only has a meaning with the one before it, as in "API key". */
+const NAME_START =
+  /(?<=(?<lead>[\\%[]?)(?<spaced>(?:api|secret|access|private|auth|bot|refresh|licen[cs]e|master|encryption|signing|public|primary|cache|page|next|mot de) )?(?<start>[\w.-]{0,48}))/iy;
+const NAME_END = /(?:[\wñ]|[.-](?=\w)){0,48}/y;
+/** What a written-out line end, a percent escape or a terminal colour leaves in front of a name. */
+const LEFT_OVER: Record<string, RegExp> = { '\\': /^[nrt]/, '%': /^[\dA-F]{2}/i, '[': /^\d{1,2}m/ };
 
-const CALL = /^[\w.]+[([]/;
-const EXPRESSION = /^[!&*@(]*[A-Za-z_$][\w$]*(?:[([]|(?:\??\.|::|->)[A-Za-z_#])|^[([/-]/;
-const IDENTIFIER = /^[A-Za-z]*(?:_|[a-z][A-Z])[A-Za-z_]*$|^[A-Z][a-z]+$/;
+const GENERATED: SecretName = { kind: 'secret', needs: 'randomness' };
+const LONG_RUN = 256;
+const AFTER_LENGTH = 12;
 
-/** What a value without quotes follows: `NAME=`, `name=`, `name: `, `name = `, or words. */
-type Setting = 'environment' | 'parameter' | 'field' | 'code' | 'prose';
-
-function settingOf(name: string, link: RegExpExecArray): Setting {
-  const { sign, tag } = link.groups ?? {};
-  const isChinese = /[^ -~]/.test(name);
-  if (link[0] === '=' && (name.startsWith('--') || !/[a-z]/.test(name))) return 'environment';
-  if (link[0] === '=' || tag || (sign && isChinese)) return 'parameter';
-  if (!sign) return 'prose';
-  return sign.includes('=') ? 'code' : 'field';
+function nameAround(text: string, index: number, end: number): string {
+  const { lead = '', spaced = '', start = '' } = matchFrom(NAME_START, text, index)?.groups ?? {};
+  return (spaced + start).replace(LEFT_OVER[lead] ?? '', '') + text.slice(index, end);
 }
 
-function isBareSecret(kind: NamedKind, value: string, setting: Setting, text: string, end: number): boolean {
-  if (CALL.test(value)) return false;
-  if (setting === 'environment') return isSecret(value.length >= 12 ? 'secret' : kind, value);
-  if (!isSecret(kind, value)) return false;
-  if (EXPRESSION.test(value)) return looksRandom(value);
-  if (/\d/.test(value)) return value.length >= 6 && (kind === 'password' || /\D/.test(value));
-  if (looksRandom(value)) return true;
-  // Letters alone are as likely to be a variable or the next word of a sentence.
-  if (value.length < 6 || IDENTIFIER.test(value)) return false;
-  if (setting === 'parameter') return text[end] !== ',' && text[end] !== ')';
-  if (setting === 'field') return /[-!@#$%^&*]/.test(value) || matchFrom(LINE_END, text, end) !== null;
-  return false;
+function settingOf(name: string, { form, text }: Link): Setting {
+  if (form === 'statement') return form;
+  if (form === 'pair' || form === 'fallback') return 'environment';
+  if (form !== 'assignment') return 'prose';
+  if (text === '=' && (name.startsWith('-') || !/[a-z]/.test(name))) return 'environment';
+  if (/^=$|^%3|^\\u|[^=-]>/i.test(text) || text.startsWith('>') || /[^ -~]/.test(name)) return 'parameter';
+  return /=|<-/.test(text) ? 'code' : 'field';
 }
 
-/** After a mere space most words are no secret's name: `git branch -v` prints `fix-auth 1a2b3c4d`. */
-const TAKES_SPACE = /^-|^bearer$|^password$|[^ -~]/i;
+/** After a mere space most words are no secret: `git branch -v` prints `fix-auth 1a2b3c4d`. */
+const TAKES_SPACE = /^-|^bearer$|^pass(?:word|wd|phrase)$|^pwd?$|^requirepass$|^masterauth$|[^ -~]/i;
+const VARIABLE = /^[A-Z\d]+(?:_[A-Z\d]+)+$|_(?:password|secret|key|token)$|[a-z]Token$/;
 
-function bareValue(text: string, start: number, name: string): string {
-  const run = matchFrom(/cookie$/i.test(name) ? COOKIES : BARE, text, start)?.[0] ?? '';
-  return run.replace(/[.:)\]}]{1,4}$/, '');
+/** A link that may be chance asks more of the value. */
+function stricter(name: SecretName): SecretName {
+  return { ...name, needs: name.kind === 'password' && name.needs === 'nothing' ? 'mix' : 'randomness' };
+}
+
+function isValueOf(written: string, name: SecretName, link: Link, value: Value, after: string): boolean {
+  const isQuoted = value.isQuoted;
+  const holds = (as: SecretName, setting = settingOf(written, link)) =>
+    isQuoted ? isSecret(as, value.text) : !/\s/.test(value.text) && isBareSecret(as, value.text, setting, after);
+  if (/cookie$/i.test(written) && /^[\w.-]+=\S/.test(value.text)) return looksRandom(value.text);
+  // What begins the next line may be the next field, or the next sentence.
+  if (!isQuoted && link.form !== 'pair' && /\n|\\n/.test(link.text))
+    return /^ *(?:$|[\r\n"]|\\[nr])/.test(after) && !/=[^=]/.test(value.text) && holds(stricter(name), 'prose');
+  switch (link.form) {
+    case 'assignment':
+    case 'pair':
+      return holds(name);
+    case 'fallback':
+      return holds(/[!=]=/.test(link.text) ? stricter(name) : name);
+    case 'argument': {
+      const isNamed =
+        !link.text.startsWith('(') && VARIABLE.test(written) && /^ ?\)/.test(after.replace(/^\\*["']/, ''));
+      const isSetter = /(?:^|\.)(?:set|with)_?(?:password|secret|api_?key)$/i.test(written);
+      // In a list of names, the next one is no value.
+      return holds((isNamed || isSetter) && !/^[A-Z_]+$|^\w+ \w+/.test(value.text) ? name : stricter(name));
+    }
+    case 'statement':
+      return holds(name.kind === 'password' || name.needs === 'randomness' ? name : { ...name, needs: 'mix' });
+    case 'prose':
+    case 'cell':
+      return holds(name.needs === 'nothing' && isQuoted ? { ...name, needs: 'mix' } : stricter(name));
+    case 'space':
+      if (written.startsWith('--') && isQuoted) return holds(name);
+      if (TAKES_SPACE.test(written) && name.needs !== 'randomness')
+        return holds(
+          { ...name, needs: 'mix' },
+          written.startsWith('--') || /[^ -~]/.test(written) ? 'statement' : 'prose',
+        );
+      if (VARIABLE.test(written) || name.needs === 'nothing') return holds(stricter(name));
+      return isGenerated(value.text) && !/^[\da-f-]+$/.test(value.text) && holds(stricter(name));
+  }
+}
+
+/** Up to the first long word on this line or the next with text, unless another field or a sentence begins before it. */
+const NEARBY =
+  /[^\w\s]{0,4}(?:[^\n:=.;]|[:=](?<!\w["']?\s?.)){0,60}?(?:\r?\n){0,2}(?<![^\s"'`>(])(?<value>[\w+][\w+/-]{19,255}={0,2})(?![\w+/(-]|\.\w)/y;
+
+/** No list of links is complete. What looks generated, close after a name that leaves no doubt, is its value. */
+function keyNear(text: string, index: number): Finding | undefined {
+  const match = matchFrom(NEARBY, text, index);
+  const value = match?.groups?.value;
+  const isKey = value && /[a-z]/.test(value) && /[A-Z]/.test(value) && isSecret(GENERATED, value);
+  const end = index + (match?.[0].length ?? 0);
+  return isKey ? { kind: 'secret', start: end - value.length, end } : undefined;
 }
 
 export const namedValues: Detector = (text, found) =>
   eachMatch(WORD, text, ({ index, 0: word }) => {
-    const link = matchFrom(LINK, text, index + word.length);
-    if (!link) return;
-    const name = (matchFrom(NAME_START, text, index)?.[1] ?? '') + word;
-    const kind = kindOfName(name);
-    if (!kind) return;
-    let start = link.index + link[0].length;
-    const quote = matchFrom(QUOTE, text, start)?.[0] ?? '';
-    start += quote.length;
-    start += matchFrom(SCHEME, text, start)?.[0].length ?? 0;
-    const quoted = quote && matchFrom(QUOTED[quote] ?? QUOTED_OTHERWISE, text, start)?.[0];
-    const value = quoted || bareValue(text, start, name);
-    const end = start + value.length;
-
-    const isSpaced = link.groups?.space !== undefined;
-    let secret: boolean;
-    if (isSpaced && !TAKES_SPACE.test(name)) secret = /^(?![\da-f-]+$)[\w-]{16,}$/.test(value) && looksRandom(value);
-    else if (quoted && (!isSpaced || name.startsWith('-'))) secret = isSecret(kind, value);
-    else if (/cookie$/i.test(name)) secret = /^[\w.-]+=\S/.test(value) && looksRandom(value);
-    else secret = !/\s/.test(value) && isBareSecret(kind, value, settingOf(name, link), text, end);
-    if (secret) found.push({ kind, start, end });
-    // Going on after a long run keeps `token=token=token=...` linear.
-    return secret || (!quoted && value.length > 256) ? end : undefined;
+    const isLatin = word.charCodeAt(0) < 128;
+    const wordEnd = index + word.length;
+    const nameEnd = wordEnd + (isLatin ? (matchFrom(NAME_END, text, wordEnd)?.[0].length ?? 0) : 0);
+    const written = isLatin ? nameAround(text, index, nameEnd) : word;
+    const name = secretName(written);
+    if (!name) return nameEnd;
+    const link = linkAt(text, nameEnd);
+    if (link) {
+      const value = valueAt(text, link.end, /cookie$/i.test(written));
+      const end = value.start + value.text.length;
+      const isFound = isValueOf(written, name, link, value, text.slice(end, end + AFTER_LENGTH));
+      if (isFound) found.push({ kind: name.kind, start: value.start, end });
+      // Going on after a long run keeps `token=token=token=...` linear.
+      if (isFound || (!value.isQuoted && value.text.length > LONG_RUN)) return end;
+    }
+    const near = name.needs !== 'randomness' && keyNear(text, nameEnd);
+    if (near) found.push(near);
+    return nameEnd;
   });

@@ -13,15 +13,16 @@ export function looksRandom(value: string, minLength = 8): boolean {
   });
 }
 
-const TEMPLATE = /^(?:\$[A-Za-z_]\w*$|\$\{|\$\(|\$env:|\{|#\{|<.*>$|%[\w(]+[%)]|%[sv]\b|\[.*\]$|@\w+@$)|\$\{|\{\{/;
+const TEMPLATE =
+  /^(?:\$(?:[A-Z_][A-Z\d_]*|[A-Za-z_]{1,40}\d?|\d)(?:$|[/:.[-])|\$\{|\$\(|\$env:|\{[^!@#]*$|\{[\w.]+![rsa]|#\{|<.*>$|%[\w(]+[%)]|%[sv]\b|\[.*\]$|@\w+@$)|\$\{|\{\{/;
 const STAND_IN =
   /^(?:your|my|some|the|an?|new|old)?[-_ ]?(?:pass(?:word|wd)?|pwd|secret|token|(?:api[-_ ]?)?key|value)$|^(?:your|insert|replace|enter)[-_ ]|[-_ ]here$|^[a-z_-]{1,12}[-_]$|redacted|placeholder|^(?:\w{1,8}[-_])*(?:x{3,}|\*{3,}|\.{3}|…)$/i;
 const LANGUAGE_WORD =
-  /^(?:true|false|null|none|nil|undefined|yes|string|str|bytes|bool|boolean|number|int|any|unknown|object|text|varchar|optional|required|empty|unset|missing|hidden|include|omit|same-origin|inherit|read|write|await|async|function|lambda|self|this)$/i;
+  /^(?:true|false|null|none|nil|undefined|yes|string|str|bytes|bool|boolean|number|int|any|unknown|object|text|varchar|optional|required|empty|unset|missing|hidden|include|omit|same-origin|inherit|read|write|await|async|function|lambda|return|import|export|switch|delete|typeof|self|this)$/i;
 
 /** A reference to a secret, a hint of where one goes, or a mask. */
 export function isStandIn(value: string): boolean {
   if (value.search(PLACEHOLDER) >= 0) return true;
-  if (value.length > 200) return false;
+  if (value.length > 200 || (/^\$[A-Za-z]+$/.test(value) && looksRandom(value))) return false;
   return !/[\p{L}\p{N}]/u.test(value) || TEMPLATE.test(value) || STAND_IN.test(value) || LANGUAGE_WORD.test(value);
 }

@@ -3,9 +3,11 @@ import { Worker } from 'node:worker_threads';
 import { abortError, messageOf, TracetabError, throwIfAborted } from '../errors.js';
 import type { Answers, Cell, Job } from './cells.js';
 import { KEY_VARIABLE, redactionKey } from './key.js';
-import type { RedactOptions } from './redactor.js';
+import type { RedactorOptions } from './redactor.js';
 
-export interface PoolOptions extends RedactOptions {
+export interface PoolOptions extends RedactorOptions {
+  /** The file that a cell's `knownAt` points into. */
+  knownFile?: string | undefined;
   threads?: number | undefined;
   signal?: AbortSignal | undefined;
 }
@@ -90,14 +92,20 @@ export class RedactorPool {
     if (this.failure) throw this.failure;
     const [idlest] = this.lanes.toSorted((a, b) => a.waiting.length - b.waiting.length);
     const lane = idlest && (!idlest.waiting.length || this.lanes.length >= this.threads) ? idlest : this.startLane();
-    const isJson = new Uint8Array(cells.map((cell) => Number(cell[1])));
-    lane.worker.postMessage({ task, texts: cells.map(([text]) => text), isJson } satisfies Job);
+    lane.worker.postMessage({
+      task,
+      texts: cells.map(([text]) => text),
+      isJson: new Uint8Array(cells.map(([, isJson]) => Number(isJson))),
+      knownAt: new Float64Array(cells.map(([, , knownAt]) => knownAt ?? -1)),
+      isMarked: new Uint8Array(cells.map(([, , , isMarked = true]) => Number(isMarked))),
+    } satisfies Job);
     return new Promise((resolve, reject) => lane.waiting.push({ resolve, reject }));
   }
 
   private startLane(): Lane {
+    const { secrets, keepPersonal, knownFile } = this.options;
     const worker = new Worker(new URL('./worker.js', import.meta.url), {
-      workerData: { secrets: this.options.secrets },
+      workerData: { secrets, keepPersonal, knownFile },
       env: { ...process.env, [KEY_VARIABLE]: redactionKey() },
       execArgv: [],
       resourceLimits: { maxYoungGenerationSizeMb: 24 },

@@ -1,5 +1,5 @@
 // Keys that are known by their prefix. secretlint's rules know the exact forms; they see one token at a time.
-import { type Detector, eachMatch, matchFrom } from './finding.js';
+import { type Detector, eachMatch, matchFrom, WORD_START } from './finding.js';
 import { isStandIn, looksRandom } from './plausible.js';
 
 /** secretlint's rules, each with the prefixes that are worth showing to it. */
@@ -28,13 +28,20 @@ const RULE_PREFIXES: Record<string, string> = {
 
 /** Providers that the rule set lacks. */
 const OTHER_PREFIXES: Record<string, string> = {
+  age: 'AGE-SECRET-KEY-1',
+  atlassian: 'ATATT3',
   cloudflare: 'cf(?:k|ut|at)_',
   digitalocean: 'do[opr]_v1_',
-  google: 'AIza|GOCSPX-|ya29\\.',
+  doppler: 'dp\\.(?:pt|st|sa)\\.',
+  google: 'AIza|GOCSPX-|ya29\\.(?:[a-z]\\.)?|1//0',
+  langsmith: 'lsv2_(?:pt|sk)_',
   nvidia: 'nvapi-',
   perplexity: 'pplx-',
+  pinecone: 'pcsk_',
+  postman: 'PMAK-',
   pypi: 'pypi-Ag',
   replicate: 'r8_',
+  sentry: 'sntry[su]_',
   stripe: '[sr]k_(?:live|test)_|whsec_',
   supabase: 'sbp_|sb_secret_',
   tailscale: 'tskey-',
@@ -47,8 +54,6 @@ const PROVIDERS = Object.entries({ ...RULE_PREFIXES, ...OTHER_PREFIXES }).map(([
   prefix: new RegExp(`^(?:${prefixes})`),
 }));
 const PREFIX = new RegExp(Object.values({ ...RULE_PREFIXES, ...OTHER_PREFIXES }).join('|'), 'g');
-/** The start of a word, also after a written-out `\n`, a percent escape or a terminal colour. */
-const WORD_START = /(?<![A-Za-z0-9])|(?<=\\[nrt]|%[0-9A-F]{2}|\[[0-9;]{0,12}m)/y;
 const WINDOW = /[\w.+/=-]{19,1400}/y;
 const BODY = /[\w-]*/y;
 const MIN_BODY = 16;

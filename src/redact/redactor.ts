@@ -1,11 +1,15 @@
 import { tryParse } from '../read/json.js';
-import type { Detector, Finding } from './finding.js';
+import { accountNames } from './account.js';
+import { passwordArguments } from './arguments.js';
+import { type Detector, type Finding, PERSONAL_KINDS } from './finding.js';
 import { homeNames } from './home-names.js';
 import { jsonContext } from './json-context.js';
 import { mapJsonValues } from './json-values.js';
+import { existingKey } from './key.js';
+import { isDistinctive, type Known, knownValues } from './known-values.js';
 import { namedValues } from './named-values.js';
 import { ownSecrets } from './own-secrets.js';
-import { aroundPlaceholders, placeholderFor } from './placeholder.js';
+import { aroundPlaceholders, PLACEHOLDER, placeholderFor } from './placeholder.js';
 import { providerKeys } from './providers.js';
 import { SHAPES } from './shapes.js';
 
@@ -14,6 +18,11 @@ export type { Finding } from './finding.js';
 export interface RedactOptions {
   /** Strings of your own to hide, wherever they occur. */
   secrets?: string[] | undefined;
+}
+
+export interface RedactorOptions extends RedactOptions {
+  /** Leave e-mail addresses and user names. */
+  keepPersonal?: boolean | undefined;
 }
 
 export interface Redactor {
@@ -25,32 +34,53 @@ export interface Redactor {
   find(text: string): Finding[];
   /** The kind of each finding in JSON text. */
   kindsInJson(json: string): string[];
+  /** The values in a text to hide elsewhere too. Undefined if it holds nothing to hide at all. */
+  learn(text: string, isJson: boolean): Known[] | undefined;
+  /** A redactor that also hides these values. */
+  knowing(known: readonly Known[]): Redactor;
+  /** False if the text holds none of the values given to `knowing`. Much faster than redacting it. */
+  mayHoldKnown(text: string, isJson: boolean): boolean;
 }
 
 /** Hiding one value can uncover another that was joined to it. The limit keeps the time linear. */
 const MAX_PASSES = 8;
+/** A shorter key could be a word of the text. */
+const MIN_HIDDEN_KEY = 12;
+/** Escapes with which JSON can spell a value in more ways than are looked for. */
+const FREE_ESCAPE = /\\[u/]/;
 
 /** What is not JSON after all is read as text. */
-function mapJson(json: string, change: (value: string, known?: Finding[]) => string): string {
+function mapJson(json: string, change: (value: string, given?: Finding[]) => string): string {
   if (!/^\s*[[{"\d-]/.test(json) || tryParse(json) === undefined) return change(json);
-  const knownIn = jsonContext();
-  return mapJsonValues(json, (value, key, isKey) => change(value, knownIn(value, key, isKey)));
+  const givenBy = jsonContext();
+  return mapJsonValues(json, (value, key, isKey) => change(value, givenBy(value, key, isKey)));
 }
 
-export async function createRedactor({ secrets = [] }: RedactOptions = {}, extra: Detector[] = []): Promise<Redactor> {
-  const detectors = [ownSecrets(secrets), await providerKeys(), ...SHAPES, homeNames, namedValues, ...extra];
+export async function createRedactor(options: RedactorOptions = {}, extra: Detector[] = []): Promise<Redactor> {
+  const { secrets = [], keepPersonal = false } = options;
+  // An agent that printed the environment has put the key itself in a log.
+  const key = existingKey() ?? '';
+  const own = ownSecrets(key.length >= MIN_HIDDEN_KEY ? [...secrets, key] : secrets);
+  const personal = keepPersonal ? [] : [homeNames, knownValues(accountNames())];
+  const detectors = [own, await providerKeys(), ...SHAPES, passwordArguments, ...personal, namedValues, ...extra];
+  return redactorOf(detectors, keepPersonal, () => {});
+}
 
-  function find(text: string, known: Finding[] = []): Finding[] {
-    const found: Finding[] = [];
+function redactorOf(detectors: Detector[], keepPersonal: boolean, recall: Detector): Redactor {
+  function find(text: string, given: Finding[] = []): Finding[] {
+    let found: Finding[] = [];
     for (const detect of detectors) detect(text, found);
-    found.push(...known);
-    return found.length === 0 ? found : aroundPlaceholders(text, found);
+    found.push(...given);
+    recall(text, found);
+    if (found.length === 0) return found;
+    if (keepPersonal) found = found.filter(({ kind }) => !PERSONAL_KINDS.has(kind));
+    return aroundPlaceholders(text, found);
   }
 
-  function redact(original: string, known: Finding[] = []): string {
+  function redact(original: string, given: Finding[] = []): string {
     let text = original;
     for (let pass = 0; pass < MAX_PASSES; pass++) {
-      const found = find(text, pass === 0 ? known : []);
+      const found = find(text, pass === 0 ? given : []);
       if (found.length === 0) break;
       let result = '';
       let copied = 0;
@@ -63,17 +93,33 @@ export async function createRedactor({ secrets = [] }: RedactOptions = {}, extra
     return text;
   }
 
+  function valuesIn(text: string, isJson: boolean): Known[] {
+    const values: Known[] = [];
+    const collect = (value: string, given?: Finding[]) => {
+      for (const { kind, start, end } of find(value, given)) values.push([kind, value.slice(start, end)]);
+      return value;
+    };
+    if (isJson) mapJson(text, collect);
+    else collect(text);
+    return values;
+  }
+
   return {
     text: (text) => redact(text),
     json: (json) => mapJson(json, redact),
     find: (text) => find(text),
-    kindsInJson(json) {
-      const kinds: string[] = [];
-      mapJson(json, (value, known) => {
-        for (const { kind } of find(value, known)) kinds.push(kind);
-        return value;
-      });
-      return kinds;
+    kindsInJson: (json) => valuesIn(json, true).map(([kind]) => kind),
+    learn(text, isJson) {
+      const values = valuesIn(text, isJson);
+      if (values.length === 0) return undefined;
+      const distinct = [...new Map(values.map((known) => [known[1], known])).values()];
+      return distinct.filter((known) => isDistinctive(known) && known[1].search(PLACEHOLDER) < 0);
+    },
+    knowing: (known) => redactorOf(detectors, keepPersonal, knownValues(known)),
+    mayHoldKnown(text, isJson) {
+      const found: Finding[] = [];
+      recall(text, found);
+      return found.length > 0 || (isJson && FREE_ESCAPE.test(text));
     },
   };
 }

@@ -1,54 +1,110 @@
-// Which names hold a secret, and which values can be one.
-import { isStandIn, looksRandom } from './plausible.js';
+// Which names hold a secret. A name is read as words, however they are joined: `dbPassword`, `DB_PASSWORD`, `db password`.
 
-/** `token` is for names that often hold something harmless, so its values must look the part. */
-export type NamedKind = 'password' | 'secret' | 'token';
+export interface SecretName {
+  kind: 'password' | 'secret' | 'token';
+  /** What it takes for a value to be one: nothing, letters mixed with digits or signs, or the look of a generated key. */
+  needs: 'nothing' | 'mix' | 'randomness';
+}
 
-/** Every name of a secret ends in one of these. */
-export const LAST_WORDS =
-  'pass(?:word|wd|phrase|code)?|pwd|secret|token|key|credential|auth(?:orization)?|bearer|cookie|密[码碼钥鑰]|口令|令牌';
+/** Every name of a secret holds one of these. */
+export const TELLING =
+  'pass|pwd?|pswd?|psk|secret|token|key|cred|auth|bearer|cookie|salt|pepper|sess|sid\\b|sig(?:nature)?\\b|pat\\b|pin\\b|jwt|' +
+  'mnemonic|contrase|senha|kennwort|wachtwoord|пароль|密[码碼钥鑰]|口令|令牌|パスワード|비밀번호';
 
-const NAMES: [NamedKind, RegExp][] = [
-  ['password', /(?:pass_?(?:word|wd|phrase|code)|[a-z]_(?:pass|pwd)|^pwd|sshpass|密[码碼]|口令)$/],
-  ['secret', /(?:secret|(?:secret|api|access)_?key|(?:access|api|auth|bearer|bot|refresh)_?token|密[钥鑰]|令牌)$/],
-  ['token', /(?:private|auth|app|account|license|master|encryption|signing|subscription)_?key$/],
-  ['token', /(?:token|credential|(?:^|_)auth|authorization|bearer|cookie)$/],
+const FOREIGN_PASSWORD =
+  'passwort|kennwort|wachtwoord|contrase(?:ñ|n)a|senha|mot de passe|пароль|密[码碼]|口令|パスワード|비밀번호';
+
+/** Each is tried on a name's words up to the last that tells. The first that fits decides. */
+const NAMES: [RegExp, SecretName['kind'], SecretName['needs']][] = [
+  [new RegExp(`(?:pass ?(?:word|wd|phrase|code)s?|mnemonic|${FOREIGN_PASSWORD})$`), 'password', 'nothing'],
+  [
+    /(?:. (?:pass|pwd|pswd?)|^pwd|(?:ssh|db|pg|sql|root|admin|user|smtp|mail|ftp|store|key|require|master)(?:pass|pwd?))$/,
+    'password',
+    'nothing',
+  ],
+  [/(?:^pass|\bpw|\bpswd?|\bpsk|\bpin)$/, 'password', 'mix'],
+  [
+    /(?:secret|(?:secret|api|access) ?keys?|(?:access|api|auth|bearer|bot|refresh) ?token|密[钥鑰]|令牌)$/,
+    'secret',
+    'nothing',
+  ],
+  [
+    /(?:private|auth|app|account|licen[cs]e|master|encryption|signing|subscription|admin|client|shared|role) ?key$/,
+    'token',
+    'mix',
+  ],
+  [/(?:token|credentials?|\bo?auth|masterauth|authorization|bearer|cookie|\bjwt)$/, 'token', 'mix'],
+  [
+    /(?:key|\b(?:keys|tokens|secrets|creds?|salt|pepper|pat|sig|(?:amz|goog) signature|sid|session)|sessid|[a-z]sessionid)$/,
+    'token',
+    'randomness',
+  ],
 ];
+
 const HARMLESS = new RegExp(
-  `(?:page|next|continuation|cancell?ation|eos|bos|pad|unk|sep|cls|mask|stop|start|end|max|first|last|per)_?token$` +
-    `|(?:cache|sort|primary|foreign|public|partition|storage|idempotency|gpg)_key$`,
+  [
+    '(?:page|next|continuation|cancell?ation|eos|bos|pad|unk|sep|cls|mask|stop|start|end|max|first|last|per|sync) ?tokens?',
+    '(?:cache|sort|primary|foreign|pub|public|publishable|partition|idempotency|gpg|host|row|object|dedupe?|site) ?keys?',
+    '(?:render|first|second|third|last|final|next|single|multi|compute|forward|backward|shadow|low|high|band|to|all|should|tests?|function|module|depth|debug) pass',
+    '(?:old|current) pwd',
+    '(?:existing|pull|tls) secret',
+  ]
+    .map((name) => `\\b${name}$`)
+    .join('|'),
 );
 
-export function kindOfName(name: string): NamedKind | undefined {
-  const plain = name
-    .replace(/([a-z])([A-Z])/g, '$1_$2')
-    .replace(/[-. ]/g, '_')
-    .toLowerCase();
-  if (HARMLESS.test(plain)) return undefined;
-  return NAMES.find(([, pattern]) => pattern.test(plain))?.[0] ?? (/[A-Z]_KEY$/.test(name) ? 'token' : undefined);
+/** After these the name is of something about a secret, as in `password_file` and `tokenType`. */
+const ABOUT = new RegExp(
+  `^(?:${[
+    'id|name|file|filename|path|dir|url|uri|endpoint|host|port|domain|arn|ref|env|var|header|prefix|param|field|column',
+    'type|kind|format|mode|method|scheme|algorithm|alg|version|provider|source|policy|scope|class|model|region|project',
+    'length|len|size|count|limit|min|max|usage|used|budget|ttl|timeout|expiry|expires|expiration|lifetime|at|time|date',
+    'label|hint|placeholder|title|message|msg|error|prompt|description|help|input|regex|pattern|rule|style|color|icon',
+    'required|enabled|changed|reset|index|user|username|email|address|fingerprint|sha|digest|checksum|status|state|nonce',
+    'backend|manager|hasher|validator|encoder|strategy|engine|driver|handler|factory|location|strength|template',
+  ].join('|')})s?$`,
+);
+/** These only say which of several it is. */
+const VARIANT =
+  /^(?:\d+|prod|production|dev|development|staging|stage|test|qa|live|local|old|new|base|b|value|raw|plain|confirm|confirmation)$/;
+
+function wordsOf(name: string): string[] {
+  return name
+    .replace(/([a-z\d])([A-Z])|([A-Z])([A-Z][a-z]{2})|([A-Za-z])(\d)/g, '$1$3$5 $2$4$6')
+    .toLowerCase()
+    .split(/[-_. ]+/)
+    .filter(Boolean);
 }
 
-const PLACE = /^(?:~|\.{1,2})\/|^\/[a-z]+(?:\/|$)|^\/(?:Users|Volumes)\/|^[a-z]+:\/\/|^[A-Z]:\\/;
-const CONSTANT = /^[A-Z]+(?:_[A-Z]+)+$|^v?\d+\.\d+\.\d+$|^[~^]\d/;
-const PASSPHRASE = /^\w[ -~]{0,62}[\w!]$/;
-const SENTENCE_OR_CODE = /^[A-Z][a-z]+ |password|[+(]|^(?:is|must|not) /;
-
-/** Whether a value that is known not to be code, such as a string literal's, is a secret of this kind. */
-export function isSecret(kind: NamedKind, value: string): boolean {
-  if (value.length < (kind === 'token' ? 8 : 4) || isStandIn(value)) return false;
-  if (CONSTANT.test(value) || PLACE.test(value)) return false;
-  if (/\s/.test(value)) return kind !== 'token' && PASSPHRASE.test(value) && !SENTENCE_OR_CODE.test(value);
-  if (kind !== 'token') return true;
-  return (/\d/.test(value) && /[A-Za-z]/.test(value)) || /^[a-z\d-]{16,}$/.test(value) || looksRandom(value);
+function classify(name: string): SecretName | undefined {
+  const words = wordsOf(name.replace(/SECRET_[\da-f]{12}/g, 'x'));
+  for (let end = words.length; end > 0; end--) {
+    const head = words.slice(0, end).join(' ');
+    const [, kind, needs] = NAMES.find(([pattern]) => pattern.test(head)) ?? [];
+    if (!kind || !needs) continue;
+    const rest = words.slice(end);
+    if (HARMLESS.test(head) || rest.some((word) => ABOUT.test(word))) return undefined;
+    // `auth.middleware` is a member of `auth`, and no kind of it.
+    if (rest.length > 0 && name.includes('.') && !classify(name.slice(name.lastIndexOf('.') + 1))) return undefined;
+    const isVariable = /^[A-Z\d_]+$/.test(name);
+    if (rest.every((word) => VARIANT.test(word))) {
+      if (isVariable && /^PASS$|_PIN$/.test(name)) return { kind, needs: 'nothing' };
+      return { kind, needs: isVariable && /._(?:KEY|SALT)$/.test(name) ? 'mix' : needs };
+    }
+    if (/\b(?:session|sig|signature|sid|pin)$/.test(head)) return undefined;
+    return { kind, needs: needs === 'nothing' && !head.endsWith(' pass') ? 'mix' : 'randomness' };
+  }
+  return undefined;
 }
 
-/** Comes before the secret in an `Authorization` header. */
-export const SCHEME = /(?:Bearer|Basic|Token) /iy;
-const ENDS_IN_WORD = new RegExp(`(?:${LAST_WORDS})$`, 'i');
+const MAX_REMEMBERED = 10_000;
+const remembered = new Map<string, SecretName | undefined>();
 
-/** The kind of secret that `value` is when it stands under this key of a JSON object. */
-export function kindUnderKey(key: string, value: string): NamedKind | undefined {
-  const name = key.slice(-60).replace(/(?<=password|api_?key)s$/i, '');
-  const kind = ENDS_IN_WORD.test(name) ? kindOfName(name) : undefined;
-  return kind && isSecret(kind, value) ? kind : undefined;
+export function secretName(name: string): SecretName | undefined {
+  if (remembered.has(name)) return remembered.get(name);
+  if (remembered.size >= MAX_REMEMBERED) remembered.clear();
+  const result = classify(name);
+  // A slice would keep the whole of its text alive.
+  remembered.set(Buffer.from(name).toString(), result);
+  return result;
 }

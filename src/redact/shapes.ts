@@ -35,6 +35,18 @@ const privateKeys: Detector = (text, found) =>
     return end;
   });
 
+const KEY_FOOTER = /-----END [A-Z0-9 ]{0,20}PRIVATE KEY(?: BLOCK)?-----/g;
+const LINES_BEFORE =
+  /(?<=(?<lines>(?:[A-Za-z0-9+/]{60,76}(?:\r?\n|\\n)[\s\d→+-]{0,12}){1,200}(?:[A-Za-z0-9+/=]{1,76}(?:\r?\n|\\n)[\s\d→+-]{0,12})?))/y;
+
+/** What `tail` leaves of a private key. */
+const keyTails: Detector = (text, found) =>
+  eachMatch(KEY_FOOTER, text, ({ index, 0: footer }) => {
+    const end = index + footer.length;
+    const lines = matchFrom(LINES_BEFORE, text, index)?.groups?.lines;
+    if (lines) found.push({ kind: 'private-key', start: index - lines.length, end });
+  });
+
 const JWT_START = /eyJ/g;
 const JWT_HEADER = /[\w-]*/y;
 const JWT_REST = /\.[\w-]{8,}(?:\.[\w-]+){0,3}/y;
@@ -49,31 +61,55 @@ const jwts: Detector = (text, found) =>
   });
 
 const AT = /@/g;
-const USER_INFO = /(?<=:\\?\/\\?\/(?<user>[^\s:/?#"'<>`]{0,128})(?::(?!\d+[?#])(?<password>[^\s/"'<>`[\]]{1,256}))?)/y;
+const USER_INFO =
+  /(?<=:\\?\/\\?\/(?<user>[^\s:/?#"'<>`]{0,128})(?::(?!\d+[?#/]|[$%{]?[A-Za-z_]+\}?\/|\/)(?<password>[^\s"'<>`[\]]{1,256}))?)/y;
+/** Go's MySQL driver takes `user:password@tcp(host)`. */
+const BEFORE_TCP = /(?<=\w:(?<password>[^\s:"'`]{1,256}))/y;
+const MAX_USER_INFO = 400;
 const MAILBOX = /(?<=(?<escape>[\\$]?)(?<mailbox>[\w.%+-]{1,64}))/y;
 const DOMAIN = /@(?:[A-Za-z0-9-]{1,63}\.){1,8}(?:[a-z]{2,24}|[A-Z]{2,24})(?![\w(-])/y;
 const NO_PERSON = /^(?:git|no-?reply)@|^(?:test|user|you|name|email|foo)@(?:example|test)\.\w+$/i;
 const FILE_OR_UNIT =
   /\.(?:png|jpe?g|gif|svg|webp|[cm]?[jt]sx?|css|json|ya?ml|txt|md|patch|tgz|gz|service|socket|timer)$/;
 
+const COMMON_ENDING = /\.(?:com|org|net|edu|gov|info|biz|dev|app)$/i;
+const ATTRIBUTE = /^@(?:self|this|np|torch)\.|\.(?:data|weights?|bias|shape|grad|values|real|imag|matrix|length)$/;
+
+/** In Python, `W@x.data` multiplies matrices. */
+function isProduct(mailbox: string, domain: string): boolean {
+  return (
+    !COMMON_ENDING.test(domain) &&
+    (ATTRIBUTE.test(domain) || (/^\w{1,2}$|\.T$/.test(mailbox) && /^@\w{1,2}\.|\.\w{4,}$/.test(domain)))
+  );
+}
+
 /** What stands around an `@`: credentials in a URL, or an e-mail address. */
 const aroundAtSigns: Detector = (text, found) =>
   eachMatch(AT, text, ({ index: at }) => {
-    const info = matchFrom(USER_INFO, text, at)?.groups;
+    const mayBeUrl = text.slice(Math.max(0, at - MAX_USER_INFO), at).includes('/');
+    const pattern = text.startsWith('@tcp(', at) ? BEFORE_TCP : mayBeUrl && USER_INFO;
+    const info = pattern && matchFrom(pattern, text, at)?.groups;
     if (info) {
       const { user = '', password } = info;
       const hide = (value: string, end: number) =>
         found.push({ kind: 'url-credential', start: end - value.length, end });
-      if (password && password !== 'x-oauth-basic' && !isStandIn(password)) hide(password, at);
+      if (
+        password &&
+        !password.endsWith('/') &&
+        !password.includes('://') &&
+        password !== 'x-oauth-basic' &&
+        !isStandIn(password)
+      )
+        hide(password, at);
       if (user.length >= 16 && looksRandom(user)) hide(user, password ? at - password.length - 1 : at);
-      return;
+      if (!password?.includes('://')) return;
     }
     const domain = matchFrom(DOMAIN, text, at)?.[0];
     const before = domain && matchFrom(MAILBOX, text, at)?.groups;
     if (!before || before.escape === '$' || FILE_OR_UNIT.test(domain)) return;
     const written = before.mailbox ?? '';
     const mailbox = (before.escape ? written.replace(/^(?:[nrt]|u[0-9a-f]{4})/, '') : written).replace(/^[.%+-]+/, '');
-    if (!mailbox || NO_PERSON.test(mailbox + domain)) return;
+    if (!mailbox || NO_PERSON.test(mailbox + domain) || isProduct(mailbox, domain)) return;
     found.push({ kind: 'email', start: at - mailbox.length, end: at + domain.length });
   });
 
@@ -88,17 +124,4 @@ const webhooks: Detector = (text, found) =>
     if (key && looksRandom(key)) found.push({ kind: 'webhook', start, end: start + key.length });
   });
 
-const COMMAND = /curl |sshpass |mysql/g;
-const PASSWORD_FLAG =
-  /(?:curl (?:(?:[^\n]|\\\n){0,200}? )?(?:-u ?|--user[ =])["']?[\w.@-]{1,64}:|sshpass -p ?["']?|mysql\w{0,5} (?:[^\n|;&]{0,100}? )?-p["']?)(?<value>[^\s"'`\\]{4,256})/y;
-
-const passwordFlags: Detector = (text, found) =>
-  eachMatch(COMMAND, text, ({ index }) => {
-    const match = matchFrom(PASSWORD_FLAG, text, index);
-    const value = match?.groups?.value;
-    if (!value || isStandIn(value)) return;
-    const end = index + match[0].length;
-    found.push({ kind: 'password', start: end - value.length, end });
-  });
-
-export const SHAPES: Detector[] = [privateKeys, jwts, aroundAtSigns, webhooks, passwordFlags];
+export const SHAPES: Detector[] = [privateKeys, keyTails, jwts, aroundAtSigns, webhooks];

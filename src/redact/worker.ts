@@ -1,24 +1,33 @@
 // A worker thread: answers each job with an entry for every text in which it found something.
 import { type MessagePort, parentPort, workerData } from 'node:worker_threads';
-import type { Job } from './cells.js';
+import type { Answers, Cell, Job } from './cells.js';
+import { redactorsFrom } from './known-file.js';
 import { createRedactor } from './redactor.js';
 
 const port = parentPort as MessagePort;
-const redactor = await createRedactor(workerData);
+const plain = await createRedactor(workerData);
+const redactorAt = redactorsFrom(workerData.knownFile, plain);
 
-function answer(task: Job['task'], text: string, isJson: boolean): string | string[] | undefined {
-  if (task === 'redact') {
+const TASKS: { [Task in keyof Answers]: (text: string, cell: Cell) => Answers[Task] | undefined } = {
+  learn: (text, [, isJson]) => plain.learn(text, isJson),
+  redact(text, [, isJson, knownAt = null, isMarked = true]) {
+    const redactor = redactorAt(knownAt);
+    if (!isMarked && !redactor.mayHoldKnown(text, isJson)) return undefined;
     const redacted = isJson ? redactor.json(text) : redactor.text(text);
     return redacted === text ? undefined : redacted;
-  }
-  const kinds = isJson ? redactor.kindsInJson(text) : redactor.find(text).map(({ kind }) => kind);
-  return kinds.length ? kinds : undefined;
-}
+  },
+  scan(text, [, isJson]) {
+    const kinds = isJson ? plain.kindsInJson(text) : plain.find(text).map(({ kind }) => kind);
+    return kinds.length ? kinds : undefined;
+  },
+};
 
-port.on('message', ({ task, texts, isJson }: Job) => {
+port.on('message', ({ task, texts, isJson, knownAt, isMarked }: Job) => {
   const answers = new Map<number, unknown>();
   for (const [index, text] of texts.entries()) {
-    const found = text ? answer(task, text, isJson[index] === 1) : undefined;
+    if (!text) continue;
+    const place = knownAt[index] as number;
+    const found = TASKS[task](text, [text, isJson[index] === 1, place < 0 ? null : place, isMarked[index] === 1]);
     if (found !== undefined) answers.set(index, found);
   }
   port.postMessage(answers);

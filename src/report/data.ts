@@ -8,7 +8,7 @@ import type { Database } from '../sql/database.js';
 import type { RowOf } from '../tables/types.js';
 
 export interface ReportOptions extends RankingOptions {
-  /** Also show sessions' titles or first prompts, and the names of files with problems. Nothing is redacted. */
+  /** Also show sessions' titles or first prompts, and the names of files with problems. These are redacted. */
   withText?: boolean | undefined;
 }
 
@@ -89,16 +89,6 @@ const interruptionsBy = (group: string) => `
   WHERE type = 'interruption' OR (type = 'user_message' AND author = 'human')
   GROUP BY ALL ORDER BY 1`;
 
-const TITLES = `
-  SELECT session_id, left(coalesce(title, content_text), 200) AS title
-  FROM (FROM sessions WHERE session_id IN $1) s
-  LEFT JOIN (
-    FROM content SEMI JOIN (
-      SELECT session_id, min(seq) AS seq FROM events
-      WHERE type = 'user_message' AND NOT is_replay AND session_id IN $1 GROUP BY ALL
-    ) USING (session_id, seq)
-  ) USING (session_id)`;
-
 // Why a file failed may quote it. Why one was skipped never does.
 const FILES = `
   SELECT
@@ -122,12 +112,8 @@ export async function reportData(database: Database, options: ReportOptions) {
     SELECT session_id, agent, model, started_at, NULL AS title, n_responses, ${USAGE}, ${GAPS}
     FROM token_stats(dims := ['session_id']) JOIN (SELECT session_id, agent, model, started_at FROM sessions) USING (session_id)
     ORDER BY cost DESC NULLS LAST, output_tokens DESC NULLS LAST, session_id LIMIT ${top}`);
-  if (withText && sessions.length) {
-    const params = [sessions.map(({ session_id }) => session_id)];
-    for (const { session_id, title } of await database.rows<RowOf<'sessions'>>(TITLES, { params, signal })) {
-      for (const session of sessions) if (session.session_id === session_id) session.title = title;
-    }
-  }
+  const files = await database.rows<FileGroup>(FILES, { params: [withText], signal });
+  if (withText) await (await import('./text.js')).addRedactedText(database, sessions, files, signal);
   const samePeriod = { since: period.since ?? undefined, until: period.until ?? undefined };
   return {
     ...period,
@@ -149,7 +135,7 @@ export async function reportData(database: Database, options: ReportOptions) {
       over_time: await rows<Interruptions & { start: string | null }>(interruptionsBy(`${step} AS start`)),
     },
     outputs: (await hasText(database, signal)) ? await meterOutputs(database, { ...samePeriod, top, signal }) : null,
-    files: await database.rows<FileGroup>(FILES, { params: [withText], signal }),
+    files,
   };
 }
 

@@ -2,12 +2,15 @@
 import { rm } from 'node:fs/promises';
 import { join } from 'node:path';
 import { throwIfAborted } from '../errors.js';
-import { CONTENT_TEXTS, contentCells, textColumns } from '../redact/cells.js';
+import { CONTENT_TEXTS, contentCells, JSON_COLUMNS, textColumns } from '../redact/cells.js';
+import { createKnownTables } from '../redact/known-tables.js';
+import { PLACEHOLDER } from '../redact/placeholder.js';
 import { type PoolOptions, RedactorPool } from '../redact/pool.js';
 import { createRedactor } from '../redact/redactor.js';
 import { type Engine, startEngine } from '../sql/engine.js';
 import { type Compression, copyToParquet, readParquet } from '../sql/parquet.js';
-import { identifier, selectAs } from '../sql/text.js';
+import { identifier, literal, selectAs } from '../sql/text.js';
+import { withAllColumns } from '../sql/views.js';
 import { layoutOf } from '../tables/column.js';
 import { TABLE_NAMES, TABLES, type TableName } from '../tables/schema.js';
 import { TableLoader } from './chunks.js';
@@ -23,7 +26,6 @@ export interface CopyOptions extends PoolOptions {
   memoryBytes?: number | undefined;
 }
 
-const JSON_COLUMNS = new Set(['logged_facts', 'logged_usage', 'sidecars']);
 const MEMORY_BYTES = 320 * 2 ** 20;
 const MAX_HELD_CHARACTERS = 4 * 2 ** 20;
 
@@ -40,7 +42,8 @@ export async function writeRedactedDataset(
 }
 
 export async function redactManifest(manifest: Description, options: PoolOptions): Promise<Description> {
-  const { text } = await createRedactor(options);
+  const redactor = await createRedactor(options);
+  const { text } = redactor.knowing(redactor.learn(JSON.stringify(manifest.sources), true) ?? []);
   const { prices } = manifest.options;
   const renamed = prices && Object.fromEntries(Object.entries(prices).map(([model, price]) => [text(model), price]));
   return {
@@ -55,17 +58,25 @@ export async function redactManifest(manifest: Description, options: PoolOptions
 export async function redactTables(from: Paths, to: Paths, scratch: string, options: CopyOptions): Promise<void> {
   const { signal, compression, memoryBytes = MEMORY_BYTES } = options;
   const spill = join(scratch, 'redaction-spill');
+  const knownFile = join(scratch, 'redaction-known.bin');
   // The cores go to the redactors, and one thread writes the same bytes on every run.
   const engine = await startEngine({ threads: 1, memory_limit: `${memoryBytes}B`, temp_directory: spill });
   const watch = setInterval(() => signal?.aborted && engine.connection.interrupt(), 20);
   try {
-    const queries = await RedactorPool.use(options, async (pool) => {
-      const changed = await stageNames(engine, pool, from);
-      await stageContent(engine, pool, from.content);
-      return finalQueries(from, changed);
-    });
+    const { connection } = engine;
+    for (const table of TABLE_NAMES)
+      await connection.run(
+        `CREATE VIEW ${table} AS FROM ${await withAllColumns(connection, table, readParquet(from[table]))}`,
+      );
     // Joins must stream the tables past the changes, and never hold them.
-    await engine.connection.run("SET disabled_optimizers = 'join_order, build_side_probe_side'");
+    await connection.run("SET GLOBAL disabled_optimizers = 'join_order, build_side_probe_side'");
+    const queries = await RedactorPool.use({ ...options, knownFile }, async (pool) => {
+      const read = <Row>(query: string) => rowsOf<Row>(engine, query);
+      await createKnownTables(pool, { read, run: (statement) => connection.run(statement) }, 'true', knownFile);
+      const changed = await stageNames(engine, pool);
+      await stageContent(engine, pool);
+      return finalQueries(changed);
+    });
     for (const table of TABLE_NAMES) {
       const query = selectAs(layoutOf(TABLES[table]), `(${queries[table]})`);
       await engine.connection.run(copyToParquet(query, to[table], compression));
@@ -73,7 +84,7 @@ export async function redactTables(from: Paths, to: Paths, scratch: string, opti
   } finally {
     clearInterval(watch);
     engine.close();
-    await rm(spill, { recursive: true, force: true });
+    for (const path of [spill, knownFile]) await rm(path, { recursive: true, force: true });
     throwIfAborted(signal);
   }
 }
@@ -88,24 +99,37 @@ async function* rowsOf<Row>(engine: Engine, query: string): AsyncGenerator<Row[]
   }
 }
 
+/** The tables that hold names, with the place of what is known in each row's session. */
+const WITH_KNOWN = {
+  sessions: 'sessions LEFT JOIN known USING (session_id)',
+  events: 'events LEFT JOIN known USING (session_id)',
+  files: `files LEFT JOIN (
+    SELECT DISTINCT source_file, known_at FROM sessions JOIN known USING (session_id)
+  ) USING (source_file)`,
+};
+
+/** Sessions that share a name may know different things of it. The version that hides the most is taken for all. */
+const NEW_NAMES = `(
+  SELECT DISTINCT ON (original) * FROM names
+  ORDER BY original, length(regexp_replace(redacted, ${literal(PLACEHOLDER.source)}, '', 'g')), redacted
+)`;
+
 /**
  * Fills `names` with the ids, paths, titles and the like that change, and returns the columns that hold any. A value
  * changes alike wherever it stands and no two become one, so keys stay unique and tables still join.
  */
-async function stageNames(engine: Engine, pool: RedactorPool, from: Paths): Promise<Set<string>> {
+async function stageNames(engine: Engine, pool: RedactorPool): Promise<Set<string>> {
   const names = await TableLoader.create(engine.connection, 'names', { original: 'VARCHAR', redacted: 'VARCHAR' });
   const changed = new Set<string>();
   try {
     for (const table of ['sessions', 'events', 'files'] as const) {
       for (const column of textColumns(table)) {
-        const values = rowsOf<[string]>(
-          engine,
-          `SELECT DISTINCT ${identifier(column)} FROM ${readParquet(from[table])}`,
-        );
+        const name = identifier(column);
+        const query = `SELECT DISTINCT ${name}, known_at FROM ${WITH_KNOWN[table]} WHERE ${name} IS NOT NULL ORDER BY known_at`;
         await pool.run(
           'redact',
-          values,
-          ([text]) => [[text, JSON_COLUMNS.has(column)]],
+          rowsOf<[string, number | null]>(engine, query),
+          ([text, knownAt]) => [[text, JSON_COLUMNS.has(column), knownAt]],
           ([original], [redacted]) => {
             if (redacted === undefined) return;
             names.addRow({ original, redacted });
@@ -120,15 +144,26 @@ async function stageNames(engine: Engine, pool: RedactorPool, from: Paths): Prom
   return changed;
 }
 
-type ContentRow = [session_id: string, seq: number, n_images: number | null, ...texts: (string | null)[]];
+type ContentRow = [
+  known_at: number | null,
+  is_marked: boolean,
+  session_id: string,
+  seq: number,
+  n_images: number | null,
+  ...texts: (string | null)[],
+];
 
 /** Fills `texts` with the rows of `content` that change, under their old keys. */
-async function stageContent(engine: Engine, pool: RedactorPool, path: string): Promise<void> {
-  const query = `SELECT session_id, seq, n_images, ${CONTENT_TEXTS} FROM ${readParquet(path)}`;
-  await engine.connection.run(`CREATE TABLE texts AS ${query} LIMIT 0`);
+async function stageContent(engine: Engine, pool: RedactorPool): Promise<void> {
+  const columns = `session_id, seq, n_images, ${CONTENT_TEXTS}`;
+  const query = `
+    SELECT known_at, is_marked IS NOT NULL, ${columns}
+    FROM content LEFT JOIN known USING (session_id) LEFT JOIN marked USING (session_id, seq)
+    WHERE is_marked OR known_at IS NOT NULL`;
+  await engine.connection.run(`CREATE TABLE texts AS SELECT ${columns} FROM content LIMIT 0`);
   const appender = await engine.connection.createAppender('texts');
   let held = 0;
-  const append = ([sessionId, seq, images, ...old]: ContentRow, changes: (string | undefined)[]) => {
+  const append = ([, , sessionId, seq, images, ...old]: ContentRow, changes: (string | undefined)[]) => {
     if (changes.every((change) => change === undefined)) return;
     for (const value of [sessionId, seq, images, ...old.map((text, index) => changes[index] ?? text)]) {
       if (value === null) appender.appendNull();
@@ -145,13 +180,18 @@ async function stageContent(engine: Engine, pool: RedactorPool, path: string): P
     held = 0;
   };
   try {
-    await pool.run('redact', rowsOf<ContentRow>(engine, query), (row) => contentCells(row.slice(3)), append);
+    await pool.run(
+      'redact',
+      rowsOf<ContentRow>(engine, query),
+      (row) => contentCells(row.slice(5), row[0], row[1]),
+      append,
+    );
   } finally {
     appender.closeSync();
   }
 }
 
-function finalQueries(from: Paths, changed: Set<string>): Record<TableName, string> {
+function finalQueries(changed: Set<string>): Record<TableName, string> {
   const renamed = (table: TableName, source: string) =>
     textColumns(table)
       .filter((column) => changed.has(column))
@@ -159,22 +199,22 @@ function finalQueries(from: Paths, changed: Set<string>): Record<TableName, stri
       .reduce(
         (query, column) => `
           SELECT t.* REPLACE (coalesce(redacted, ${column}) AS ${column})
-          FROM (${query}) t LEFT JOIN (SELECT DISTINCT * FROM names) ON original = ${column}`,
+          FROM (${query}) t LEFT JOIN ${NEW_NAMES} ON original = ${column}`,
         source,
       );
   const events = `
     SELECT e.* REPLACE (coalesce(new_length, n_chars) AS n_chars)
-    FROM ${readParquet(from.events)} e
+    FROM events e
     LEFT JOIN (
       SELECT session_id, seq, length(coalesce(tool_input, content_text)) AS new_length FROM texts
     ) USING (session_id, seq)`;
   const content = `
-    FROM ${readParquet(from.content)} ANTI JOIN (SELECT session_id, seq FROM texts) USING (session_id, seq)
+    FROM content ANTI JOIN (SELECT session_id, seq FROM texts) USING (session_id, seq)
     UNION ALL BY NAME FROM texts`;
   return {
-    sessions: `${renamed('sessions', `FROM ${readParquet(from.sessions)}`)} ORDER BY started_at, session_id`,
+    sessions: `${renamed('sessions', 'FROM sessions')} ORDER BY started_at, session_id`,
     events: renamed('events', events),
     content: renamed('content', content),
-    files: `${renamed('files', `FROM ${readParquet(from.files)}`)} ORDER BY source_dataset NULLS FIRST, source_file`,
+    files: `${renamed('files', 'FROM files')} ORDER BY source_dataset NULLS FIRST, source_file`,
   };
 }

@@ -202,19 +202,35 @@ test('on any mix of pieces, JSON parses and a second redaction changes nothing',
 });
 
 // Quadratic time would take hours here.
-test.each(['token=', 'token=a&b=', 'password="', 'sk-', 'eyJ', 'a@', 'a:@', '/home/', `${KEY_LINES[0]}\n`, 'curl '])(
-  'finds a key after half a megabyte of %j',
-  (unit) => {
-    const key = KEYS['github-key'];
-    expect(redactor.text(`${unit.repeat(500_000 / unit.length)}\n\n(${key})`)).not.toContain(key);
-  },
-);
+test.each([
+  'token=',
+  'password ',
+  'pass: "',
+  'token\n',
+  'key,',
+  'a://a:',
+  `${noise(64)}\n${KEY_LINES[4]}`,
+  'token=a&b=',
+  'password="',
+  'sk-',
+  'eyJ',
+  'a@',
+  'a:@',
+  '/home/',
+  `${KEY_LINES[0]}\n`,
+  'curl ',
+])('finds a key after half a megabyte of %j', (unit) => {
+  const key = KEYS['github-key'];
+  expect(redactor.text(`${unit.repeat(500_000 / unit.length)}\n\n(${key})`)).not.toContain(key);
+});
 
 test('a secrets file has one string a line, and its faults are named', async () => {
   const path = join(tempFolder(), 'secrets.txt');
   await expect(readSecretsFile(path)).rejects.toThrow(`${path}: no such file`);
   writeFileSync(path, '\uFEFFone two\r\n\n # three \n');
   expect(await readSecretsFile(path)).toEqual(['one two', '# three']);
+  writeFileSync(path, '\uFEFFone two\rtrês\r', 'utf16le');
+  expect(await readSecretsFile(path)).toEqual(['one two', 'três']);
   writeFileSync(path, 'one\nx\n');
   await expect(readSecretsFile(path)).rejects.toThrow(`${path}:2: one character is too short`);
   writeFileSync(path, 'one', 'utf16le');

@@ -1,4 +1,7 @@
 import { setImmediate } from 'node:timers/promises';
+import { throwIfAborted } from '../../errors.js';
+import type { Known } from '../../redact/known-values.js';
+import { knownBySession } from '../../redact/learn.js';
 import type { Database } from '../../sql/database.js';
 import { type Period, within } from '../period.js';
 import type { Masks } from './masks.js';
@@ -32,13 +35,21 @@ export async function listInterruptions({ database, period, masks, signal }: Sou
   const query = `
     SELECT session_id, seq, timestamp, agent, is_refusal, tool_name, tool_kind, prompt, next_seq, next_prompt
     FROM interruptions WHERE ${within(period)} ORDER BY timestamp, session_id, seq`;
-  const rows: Interruption[] = [];
-  for await (const row of database.each<Interruption>(query, { signal })) {
-    row.session_id = masks.name(row.session_id);
-    row.tool_name &&= masks.name(row.tool_name);
-    row.prompt &&= masks.text(row.prompt);
-    row.next_prompt &&= masks.text(row.next_prompt);
-    if (rows.push(row) % ROWS_PER_TURN === 0) await setImmediate();
+  const rows = await database.rows<Interruption>(query, { signal });
+  if (rows.length === 0) return rows;
+  const chosen = `session_id IN (SELECT session_id FROM interruptions WHERE ${within(period)})`;
+  const knownIn = await knownBySession(database, chosen, { signal });
+  let last = { known: undefined as Known[] | undefined, masks };
+  // By session, so that each one's masks are made once.
+  for (const [index, row] of rows.toSorted((a, b) => a.session_id.localeCompare(b.session_id)).entries()) {
+    const known = knownIn.get(row.session_id);
+    if (known !== last.known) last = { known, masks: masks.knowing(known ?? []) };
+    row.session_id = last.masks.name(row.session_id);
+    row.tool_name &&= last.masks.name(row.tool_name);
+    row.prompt &&= last.masks.text(row.prompt);
+    row.next_prompt &&= last.masks.text(row.next_prompt);
+    if (index % ROWS_PER_TURN === 0) await setImmediate();
+    throwIfAborted(signal);
   }
   return rows;
 }

@@ -1,6 +1,7 @@
 // What the ledger hides beyond redaction: its output is made to be pasted into rules, reports and prompts.
 import { type Detector, eachMatch } from '../../redact/finding.js';
-import { createRedactor, type RedactOptions } from '../../redact/redactor.js';
+import type { Known } from '../../redact/known-values.js';
+import { createRedactor, type RedactOptions, type Redactor } from '../../redact/redactor.js';
 
 const URL = /(?:\b[a-z][a-z\d+]{1,15}:\/\/|\bwww\.)[!#-&(-;=?-_a-~]+/gi;
 const PHONE = [
@@ -25,8 +26,18 @@ export interface Masks {
   text(text: string): string;
   /** For ids and names, whose digits must stay. */
   name(name: string): string;
+  /** Masks that also hide these values. */
+  knowing(known: readonly Known[]): Masks;
+}
+
+function masksOf(texts: Redactor, names: Redactor): Masks {
+  return {
+    text: texts.text,
+    name: names.text,
+    knowing: (known) => masksOf(texts.knowing(known), names.knowing(known)),
+  };
 }
 
 export async function createMasks(options: RedactOptions): Promise<Masks> {
-  return { text: (await createRedactor(options, [masks])).text, name: (await createRedactor(options)).text };
+  return masksOf(await createRedactor(options, [masks]), await createRedactor(options));
 }

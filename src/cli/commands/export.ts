@@ -25,11 +25,11 @@ export async function run(paths: string[], flags: Flags): Promise<void> {
   await withData(paths, readFlags, async (data) => {
     const report = await exportData(data, output, settings);
     if (json) await print(`${jsonOf(report)}\n`);
-    else summarize(report, layout, performance.now() - started);
+    else summarize(report, settings, layout, performance.now() - started);
   });
 }
 
-function summarize(report: ExportReport, layout: Layout, elapsedMs: number): void {
+function summarize(report: ExportReport, settings: ExportOptions, layout: Layout, elapsedMs: number): void {
   const { format, files, dropped, unmasked } = report;
   const shown = (path: string) => oneLine(layout.pathOf(path));
   const note = (label: string, text: string) => text && tellLabelled(`  ${label}`, text);
@@ -52,6 +52,8 @@ function summarize(report: ExportReport, layout: Layout, elapsedMs: number): voi
   note('Responses kept:', report.targets ? grouped(report.targets) : '');
   note('Responses dropped or masked:', reasons(dropped.responses));
   note('Parts dropped:', reasons(dropped.parts));
+  const hidden = settings.redact ? 'Secrets and personal data hidden:' : 'Secrets hidden:';
+  note(hidden, report.redactedEvents ? `in ${counted(report.redactedEvents, 'event')}` : '');
   note('Report:', [layout.beside('report.json'), ...report.sideFiles].map(shown).join(', '));
 
   const warn = (text: string) => tellLabelled('note:', text, errorColors.yellow);

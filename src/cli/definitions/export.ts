@@ -29,6 +29,7 @@ export function defineExportCommands(program: Command): void {
         value === '0' ? 0 : wholeNumber(value),
       )
       .optionsGroup('Shaping:')
+      .option('--keep-secrets', 'leave keys and passwords as they are (default: hide them)')
       .addOption(redactFlag())
       .addOption(secretsFlag('redact').implies({ redact: true }))
       .option('--per-turn', 'one example for each response, not each context window')

@@ -21,7 +21,7 @@ export function defineHubCommands(program: Command): void {
     .option('--public', 'let everyone read it (default: private)')
     .option('--license <id>', 'the licence to state in the card, such as cc-by-4.0')
     .addOption(secretsFlag('scan for'))
-    .option('--allow-secrets', 'go on even if the scan finds secrets')
+    .option('--allow-secrets', 'go on even if the scan finds secrets or personal data')
     .option('--overwrite', 'replace files that tracetab did not push')
     .option('--dry-run', 'scan, and show the files and the card, without contacting the Hub')
     .addOption(jsonFlag())

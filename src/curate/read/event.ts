@@ -16,6 +16,8 @@ export interface SessionEvent extends Texts {
   outcome: Outcome | null;
   is_replay: boolean;
   is_active: boolean;
+  /** Whether the rules of redaction found something in its text. */
+  is_marked: boolean;
   /** The columns named in `Reading.extra`. */
   extra: object | null;
 }

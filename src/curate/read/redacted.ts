@@ -1,17 +1,47 @@
+import { redactorsFrom } from '../../redact/known-file.js';
 import type { Redactor } from '../../redact/redactor.js';
+import type { Job } from '../job.js';
+import { redactorOptions } from '../options.js';
 
+const KNOWN_FILE = 'known.bin';
 const JSON_FIELDS = new Set(['tool_input', 'details']);
+const CONTENT_FIELDS = new Set(['content_text', 'thinking', ...JSON_FIELDS]);
 /** These hold tracetab's own words, which the export goes by. */
 const OWN_FIELDS = new Set(['type', 'role', 'stop_reason', 'outcome', 'split']);
 const OWN_SUBTYPES = new Set(['tools', 'system_prompt']);
 
-/** Redacts every text of a session's or an event's row in place, so that no format can miss one. */
-export function redactRow(row: object, redactor: Redactor): void {
+/** Makes the tables `known` and `marked` from all that the chosen sessions hold, whether it is to be exported or not. */
+export async function learnFromSessions(job: Job): Promise<void> {
+  const [{ createKnownTables }, { readerOf }, { RedactorPool }] = await Promise.all([
+    import('../../redact/known-tables.js'),
+    import('../../redact/learn.js'),
+    import('../../redact/pool.js'),
+  ]);
+  const { threads, signal } = job.settings;
+  const sql = { read: readerOf(job.database, signal), run: (statement: string) => job.run(statement) };
+  await RedactorPool.use({ ...redactorOptions(job.settings), threads, signal }, (pool) =>
+    createKnownTables(pool, sql, 'session_id IN (SELECT session_id FROM kept)', job.scratch(KNOWN_FILE)),
+  );
+}
+
+/** Gives the redactor for a session's `known_at`. */
+export function sessionRedactors(job: Job) {
+  return job.redactor && redactorsFrom(job.scratch(KNOWN_FILE), job.redactor);
+}
+
+/** Redacts every text of a session's or an event's row in place, so that no format can miss one. True if any changed. */
+export function redactRow(row: object, redactor: Redactor): boolean {
   const fields = row as Record<string, unknown>;
+  let isChanged = false;
   for (const name in fields) {
     const value = fields[name];
-    if (typeof value === 'object' && value !== null && name !== 'replaces') redactRow(value, redactor);
+    if (typeof value === 'object' && value !== null && name !== 'replaces' && redactRow(value, redactor))
+      isChanged = true;
     if (typeof value !== 'string' || OWN_FIELDS.has(name) || (name === 'subtype' && OWN_SUBTYPES.has(value))) continue;
-    fields[name] = JSON_FIELDS.has(name) ? redactor.json(value) : redactor.text(value);
+    const isJson = JSON_FIELDS.has(name);
+    if (fields.is_marked === false && CONTENT_FIELDS.has(name) && !redactor.mayHoldKnown(value, isJson)) continue;
+    fields[name] = isJson ? redactor.json(value) : redactor.text(value);
+    isChanged ||= fields[name] !== value;
   }
+  return isChanged;
 }

@@ -4,7 +4,7 @@ import type { RowOf } from '../../tables/types.js';
 import type { Job } from '../job.js';
 import { joinHistories } from './borrowed.js';
 import type { SessionEvent } from './event.js';
-import { redactRow } from './redacted.js';
+import { redactRow, sessionRedactors } from './redacted.js';
 import { fillTexts, openTexts, type Run } from './texts.js';
 
 export interface Session extends RowOf<'sessions'> {
@@ -41,23 +41,25 @@ const PARTS = `(
 
 const RUNS = `SELECT place, depth, run[1]::DOUBLE, run[2]::DOUBLE FROM ${PARTS} JOIN runs USING (session_id) ORDER BY 1, 2, 3`;
 
-const eventsQuery = ({ events, extra }: Reading) => `
+const eventsQuery = ({ events, extra }: Reading, isRedacted: boolean) => `
   SELECT
     place, depth, seq, prev_seq, cause_seq, replaces, type, subtype, role, stop_reason, tool_call_id, tool_name, outcome,
-    is_replay, is_active, ${extra ? `to_json(${extra})::VARCHAR` : 'NULL'}
-  FROM events JOIN ${PARTS} USING (session_id)
+    is_replay, is_active, ${extra ? `to_json(${extra})::VARCHAR` : 'NULL'}, ${isRedacted ? 'is_marked' : 'NULL'}
+  FROM events JOIN ${PARTS} USING (session_id) ${isRedacted ? 'LEFT JOIN marked USING (session_id, seq)' : ''}
   WHERE if(depth = 0, ${events}, seq <= last_seq)
   ORDER BY 1, 2, 3`;
 
-/** `copyTexts` must have run. */
+/** `copyTexts` must have run and, for text that is to be redacted, `learnFromSessions`. */
 export async function* readSessions<More = unknown>(job: Job, reading: Reading): AsyncGenerator<Session & More> {
   await job.run(`CREATE OR REPLACE TABLE queue AS ${reading.queue ?? IN_ID_ORDER}`);
-  const redactor = reading.untouched ? null : job.redactor;
+  const redactorAt = reading.untouched ? null : sessionRedactors(job);
+  const query = `
+    FROM queue JOIN sessions USING (session_id) ${redactorAt ? 'LEFT JOIN known USING (session_id)' : ''} ORDER BY place`;
   const hasThinking = reading.untouched || job.settings.thinking;
-  const [eventRows, runRows] = [new Cursor(job, eventsQuery(reading)), new Cursor(job, RUNS)];
+  const [eventRows, runRows] = [new Cursor(job, eventsQuery(reading, redactorAt !== null)), new Cursor(job, RUNS)];
   const texts = await openTexts(job);
   try {
-    for await (const row of job.each<Session & More>('FROM queue JOIN sessions USING (session_id) ORDER BY place')) {
+    for await (const row of job.each<Session & More & { known_at: number | null }>(query)) {
       const histories = (await eventRows.take(row.place)).map((rows) => rows.map(eventOf));
       for (const [depth, runs] of (await runRows.take(row.place)).entries()) {
         const bySeq = new Map(histories[depth]?.map((event) => [event.seq, event]));
@@ -69,7 +71,11 @@ export async function* readSessions<More = unknown>(job: Job, reading: Reading):
       }
       const events = joinHistories(histories.reverse());
       if (!hasThinking) for (const event of events) event.thinking = null;
-      if (redactor) for (const each of [row, ...events]) redactRow(each, redactor);
+      if (redactorAt) {
+        const redactor = redactorAt(row.known_at);
+        redactRow(row, redactor);
+        for (const event of events) if (redactRow(event, redactor)) job.redactedEvents++;
+      }
       job.throwIfStopped();
       yield { ...row, events };
     }
@@ -125,6 +131,7 @@ function eventOf(row: unknown[]): SessionEvent {
     is_replay: row[13],
     is_active: row[14],
     extra: row[15] && JSON.parse(row[15] as string),
+    is_marked: row[16] === true,
     content_text: null,
     thinking: null,
     tool_input: null,
