@@ -23,7 +23,8 @@ function tell(name, faults) {
 
 async function checkFormat(name, options) {
   const path = join(scratch, name);
-  const report = await dataset.export(path, options);
+  // The text is compared with the dataset's own.
+  const report = await dataset.export(path, { keepSecrets: !options.redact, ...options });
   const { examples, breaches } = checkExport(path, options);
   if (examples !== report.examples) breaches.push(`the report tells of ${report.examples} examples`);
   tell(`${name}: ${examples} examples`, breaches);

@@ -31,11 +31,13 @@ const PLACES: [words: string, rest: string][] = [
     '[Cc]red(?:ential)?s|[Ll]ogin',
     raw`(?: are| is|:| with) [\w.@-]{2,64}(?::| ?/ ?)(?<value>(?=[^\s/]{0,64}[\d!@#$%])[A-Za-z][^\s/"'\x60\\]{4,64}[^\s/"'\x60\\.,)])(?![\w/])`,
   ],
+  [raw`Fernet\(|bcrypt\.hash`, raw`(?:\w{0,4}\()?${LITERAL}`],
+  ['wandb login', raw` (?<value>[\w-]{32,256})`],
   ['PASSWORD', ` ${LITERAL}`],
   ['echo', raw` (?:-n )?${VALUE}(?=\\?["']? ?\| ?(?:sudo -S|[^\n|]{0,200}--(?:password-stdin|with-token)))`],
   ['echo', raw` ["']?\w{1,32}:${VALUE}(?=["']? ?\| ?(?:sudo )?chpasswd)`],
   [raw`auth ?= ?\(|(?:Basic|Digest)Auth\(|basic_?[aA]uth\(|Credentials?\(|\.login\(|createHmac\(`, ARGUMENT + LITERAL],
-  [raw`getConnection\(`, ARGUMENT + ARGUMENT + LITERAL],
+  [raw`getConnection\(|mysqli(?:_connect)?\(|PDO\(`, ARGUMENT + ARGUMENT + LITERAL],
   [raw`jwt\.(?:sign|verify|encode|decode)\(`, `${ARGUMENT}(?:key=)?${LITERAL}`],
 ];
 

@@ -19,6 +19,8 @@ export interface Answers {
 
 export interface Job {
   task: keyof Answers;
+  /** Sent along, since a key that could not be stored exists only in the main thread. */
+  key: string | undefined;
   texts: (string | null)[];
   isJson: Uint8Array;
   /** Negative for none. */

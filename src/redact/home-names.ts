@@ -26,7 +26,7 @@ const NOBODY =
 
 /** A site has a home too. */
 const PAGE =
-  /^(?:dashboard|index|settings|profile|account|about|feed|login|logout|search|overview|welcome|page|list|details?|new|edit|create|notifications|messages|\d+)$/i;
+  /^(?:dashboard|index|settings|profile|account|about|feed|login|logout|search|overview|welcome|page|list|details?|new|edit|create|notifications|messages|projects|products|orders|posts|reports|tasks|inbox|calendar|billing|\d+)$/i;
 const ROUTE =
   /(?<=(?:(?:app|router|server)\.(?:get|post|put|patch|delete|use|route)\(|(?:navigate|redirect|Mapping)\(|\bto=)["'`]\/|\b(?:GET|POST|PUT|DELETE) \/)/y;
 

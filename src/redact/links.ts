@@ -14,7 +14,7 @@ const COLOUR = raw`(?:\x1b|\\(?:e|033|x1[bB]|u001[bB]))\[[\d;]{0,16}[mK]`;
 const GAP = raw`(?:[ \t]{0,40}(?:${COLOUR}[ \t]{0,8}){0,4})`;
 const QUOTE = raw`(?:\\{0,3}["'\x60]|&quot;|%22)`;
 /** Ends the name: a quote, a subscript, bold type. */
-const CLOSE = raw`(?:${COLOUR}){0,3}(?:${QUOTE}\]?|\*\*|__|\[\d{0,3}\]|\]|</(?:b|strong|code)>)?`;
+const CLOSE = raw`(?:${COLOUR}){0,3}(?:${QUOTE}\]?|\*\*|__| #?\d(?=:)|\[\d{0,3}\]|\]|</(?:b|strong|code)>)?`;
 const TYPE = raw`(?:(?:\??: ?|(?: As)? )(?:&(?:'static )?|\[\])?(?:\w{1,12}\[)?\w{0,8}(?:str|string|bytes?|text)\]?\??(?: \| \w{1,9})?(?= ?=))?`;
 const SIGN = raw`(?::=|=>|[?|]{1,2}=|<-|->|→|=(?![=~])|:(?!:)|：|%3[ADad]|\\u003d|[是为為は][:：]?)(?:\*\*(?= )|</(?:b|strong)>)?`;
 /** With a listing's line number or a diff's sign. */
@@ -31,7 +31,7 @@ const FORMS: [Link['form'], string][] = [
   ['fallback', raw`:-(?=[^\s}]{1,256}\})`],
   [
     'fallback',
-    raw`${CLOSE}\)?(?:${BREAK}(?:\|\||\?\?|\?:|or |[!=]==?)${GAP}| \{ |\.(?:unwrap_or|orElse|getOrElse)\()(?=${QUOTE})`,
+    raw`${CLOSE}\)?(?:${BREAK}(?:\|\||\?\?|\?:|or |[!=]==?)${GAP}| \{ |\.(?:unwrap_or|orElse|getOrElse|send_?keys|fill|type)\()(?=${QUOTE})`,
   ],
   ['assignment', `${CLOSE}${TYPE}${GAP}${SIGN}${GAP}${NEXT_LINE}`],
   // `<password>x</password>`, `<entry key="password">x</entry>`

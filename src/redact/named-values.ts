@@ -1,6 +1,7 @@
 // Values that are secret because of the name before them: `password=...`, `"api_key": "..."`, `my token is ...`.
 import { type Detector, eachMatch, type Finding, matchFrom } from './finding.js';
 import { type Link, linkAt } from './links.js';
+import { isOrdinary } from './ordinary.js';
 import { looksRandom } from './plausible.js';
 import { type SecretName, secretName, TELLING } from './secret-names.js';
 import { isBareSecret, isGenerated, isSecret, type Setting } from './secret-values.js';
@@ -9,12 +10,13 @@ import { type Value, valueAt } from './value-at.js';
 const WORD = new RegExp(TELLING, 'gi');
 /** A word that only has a meaning with the one before it, as in "API key". */
 const NAME_START =
-  /(?<=(?<lead>[\\%[]?)(?<spaced>(?:api|secret|access|private|auth|bot|refresh|licen[cs]e|master|encryption|signing|public|primary|cache|page|next|mot de) )?(?<start>[\w.-]{0,48}))/iy;
+  /(?<=(?<lead>[\\%[]?)(?<spaced>(?:my|our|api|secret|access|private|auth|bot|refresh|licen[cs]e|master|encryption|signing|public|primary|cache|page|next|mot de) )?(?<start>[\w.-]{0,48}))/iy;
 const NAME_END = /(?:[\wñ]|[.-](?=\w)){0,48}/y;
 /** What a written-out line end, a percent escape or a terminal colour leaves in front of a name. */
 const LEFT_OVER: Record<string, RegExp> = { '\\': /^[nrt]/, '%': /^[\dA-F]{2}/i, '[': /^\d{1,2}m/ };
 
 const GENERATED: SecretName = { kind: 'secret', needs: 'randomness' };
+const UUID = /^[\da-f]{8}(?:-[\da-f]{4}){3}-[\da-f]{12}$/i;
 const LONG_RUN = 256;
 const AFTER_LENGTH = 12;
 
@@ -33,8 +35,8 @@ function settingOf(name: string, { form, text }: Link): Setting {
 }
 
 /** After a mere space most words are no secret: `git branch -v` prints `fix-auth 1a2b3c4d`. */
-const TAKES_SPACE = /^-|^bearer$|^pass(?:word|wd|phrase)$|^pwd?$|^requirepass$|^masterauth$|[^ -~]/i;
-const VARIABLE = /^[A-Z\d]+(?:_[A-Z\d]+)+$|_(?:password|secret|key|token)$|[a-z]Token$/;
+const TAKES_SPACE = /^-|^bearer$|(?:^| )pass(?:word|wd|phrase)$|^pwd?$|^requirepass$|^masterauth$|[^ -~]/i;
+const VARIABLE = /^(?:my|our) |^[A-Z\d]+(?:_[A-Z\d]+)+$|_(?:password|secret|key|token)$|[a-z]Token$/;
 
 /** A link that may be chance asks more of the value. */
 function stricter(name: SecretName): SecretName {
@@ -46,6 +48,8 @@ function isValueOf(written: string, name: SecretName, link: Link, value: Value, 
   const holds = (as: SecretName, setting = settingOf(written, link)) =>
     isQuoted ? isSecret(as, value.text) : !/\s/.test(value.text) && isBareSecret(as, value.text, setting, after);
   if (/cookie$/i.test(written) && /^[\w.-]+=\S/.test(value.text)) return looksRandom(value.text);
+  // A call's argument is as often the name under which the secret is kept.
+  if (value.isArgument) return !/\s/.test(value.text) && isBareSecret(stricter(name), value.text, 'prose', ')');
   // What begins the next line may be the next field, or the next sentence.
   if (!isQuoted && link.form !== 'pair' && /\n|\\n/.test(link.text))
     return /^ *(?:$|[\r\n"]|\\[nr])/.test(after) && !/=[^=]/.test(value.text) && holds(stricter(name), 'prose');
@@ -65,6 +69,9 @@ function isValueOf(written: string, name: SecretName, link: Link, value: Value, 
     case 'statement':
       return holds(name.kind === 'password' || name.needs === 'randomness' ? name : { ...name, needs: 'mix' });
     case 'prose':
+      if (isQuoted && name.kind === 'password' && /^ to $/.test(link.text))
+        return !isOrdinary(value.text) && holds(name);
+      return holds(name.needs === 'nothing' && isQuoted ? { ...name, needs: 'mix' } : stricter(name));
     case 'cell':
       return holds(name.needs === 'nothing' && isQuoted ? { ...name, needs: 'mix' } : stricter(name));
     case 'space':
@@ -74,6 +81,7 @@ function isValueOf(written: string, name: SecretName, link: Link, value: Value, 
           { ...name, needs: 'mix' },
           written.startsWith('--') || /[^ -~]/.test(written) ? 'statement' : 'prose',
         );
+      if (name.needs === 'nothing' && !isQuoted && UUID.test(value.text)) return true;
       if (VARIABLE.test(written) || name.needs === 'nothing') return holds(stricter(name));
       return isGenerated(value.text) && !/^[\da-f-]+$/.test(value.text) && holds(stricter(name));
   }
@@ -81,7 +89,7 @@ function isValueOf(written: string, name: SecretName, link: Link, value: Value, 
 
 /** Up to the first long word on this line or the next with text, unless another field or a sentence begins before it. */
 const NEARBY =
-  /[^\w\s]{0,4}(?:[^\n:=.;]|[:=](?<!\w["']?\s?.)){0,60}?(?:\r?\n){0,2}(?<![^\s"'`>(])(?<value>[\w+][\w+/-]{19,255}={0,2})(?![\w+/(-]|\.\w)/y;
+  /[^\w\s]{0,4}(?:[^\n:=.;]|[:=](?<!\w["']?\s?.)){0,60}?(?:(?:\r?\n){1,2}[ \t]{0,16})?(?<![^\s"'`>(])(?<value>[\w+][\w+/-]{19,255}={0,2})(?![\w+/(-]|\.\w)/y;
 
 /** No list of links is complete. What looks generated, close after a name that leaves no doubt, is its value. */
 function keyNear(text: string, index: number): Finding | undefined {
@@ -90,6 +98,16 @@ function keyNear(text: string, index: number): Finding | undefined {
   const isKey = value && /[a-z]/.test(value) && /[A-Z]/.test(value) && isSecret(GENERATED, value);
   const end = index + (match?.[0].length ?? 0);
   return isKey ? { kind: 'secret', start: end - value.length, end } : undefined;
+}
+
+const STATED_BEFORE =
+  /(?<=(?:^|[\s"'`])(?<value>[^\s"'`]{6,256})(?<rest>["'`]? (?:as|is|for) (?:the|my|our|your|an?) (?:\w{1,16} ){0,2}))/y;
+
+/** As in "use ... as the API key". */
+function valueBefore(text: string, index: number, name: SecretName): Finding | undefined {
+  const { value, rest = '' } = (text[index - 1] === ' ' && matchFrom(STATED_BEFORE, text, index)?.groups) || {};
+  if (!value || !isBareSecret(stricter(name), value, 'prose', ')')) return undefined;
+  return { kind: name.kind, start: index - rest.length - value.length, end: index - rest.length };
 }
 
 export const namedValues: Detector = (text, found) =>
@@ -109,7 +127,7 @@ export const namedValues: Detector = (text, found) =>
       // Going on after a long run keeps `token=token=token=...` linear.
       if (isFound || (!value.isQuoted && value.text.length > LONG_RUN)) return end;
     }
-    const near = name.needs !== 'randomness' && keyNear(text, nameEnd);
+    const near = valueBefore(text, index, name) ?? (name.needs !== 'randomness' && keyNear(text, nameEnd));
     if (near) found.push(near);
     return nameEnd;
   });

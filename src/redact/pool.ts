@@ -2,7 +2,7 @@ import { availableParallelism } from 'node:os';
 import { Worker } from 'node:worker_threads';
 import { abortError, messageOf, TracetabError, throwIfAborted } from '../errors.js';
 import type { Answers, Cell, Job } from './cells.js';
-import { KEY_VARIABLE, redactionKey } from './key.js';
+import { redactionKey } from './key.js';
 import type { RedactorOptions } from './redactor.js';
 
 export interface PoolOptions extends RedactorOptions {
@@ -94,6 +94,7 @@ export class RedactorPool {
     const lane = idlest && (!idlest.waiting.length || this.lanes.length >= this.threads) ? idlest : this.startLane();
     lane.worker.postMessage({
       task,
+      key: task === 'redact' ? redactionKey() : undefined,
       texts: cells.map(([text]) => text),
       isJson: new Uint8Array(cells.map(([, isJson]) => Number(isJson))),
       knownAt: new Float64Array(cells.map(([, , knownAt]) => knownAt ?? -1)),
@@ -106,7 +107,6 @@ export class RedactorPool {
     const { secrets, keepPersonal, knownFile } = this.options;
     const worker = new Worker(new URL('./worker.js', import.meta.url), {
       workerData: { secrets, keepPersonal, knownFile },
-      env: { ...process.env, [KEY_VARIABLE]: redactionKey() },
       execArgv: [],
       resourceLimits: { maxYoungGenerationSizeMb: 24 },
     });

@@ -92,7 +92,7 @@ function classify(name: string): SecretName | undefined {
       return { kind, needs: isVariable && /._(?:KEY|SALT)$/.test(name) ? 'mix' : needs };
     }
     if (/\b(?:session|sig|signature|sid|pin)$/.test(head)) return undefined;
-    return { kind, needs: needs === 'nothing' && !head.endsWith(' pass') ? 'mix' : 'randomness' };
+    return { kind, needs: needs === 'nothing' && (isVariable || !head.endsWith(' pass')) ? 'mix' : 'randomness' };
   }
   return undefined;
 }

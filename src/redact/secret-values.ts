@@ -24,7 +24,7 @@ const SLUG = /^(?!.*(?:secret|token|pass|key))[a-z]+\d?(?:[-_:.](?:[a-z]+\d?|\d)
 const ID = /^(?:toolu|call|msg|req|resp|ses|prt|rs|fc|chatcmpl|sha\d+|pk)[_:-]|[\da-f]{8}-[\da-f]{4}-[\da-f]{4}-/i;
 
 /** Digits that belong to a word of code, as in `Base64String` and `result1`. */
-const CODE_DIGITS = /(?<![\d])(?:\d|16|32|64|128|256|512)(?=$|[A-Z_]|(?:en|de)code)/g;
+const CODE_DIGITS = /(?<![\d])(?:\d|16|32|64|128|256|512|25519)(?=$|[A-Z_]|(?:en|de)code)/g;
 const CODE_WORD =
   /pass|pwd|secret|token|key|auth|cred|hash|string|buffer|array|result|value|input|param|config|option|^(?:arg|val|var|tmp|temp|data|str|buf|row|item|match|field|text|line|part|obj|res|u?int|[a-z])\d*$/i;
 
@@ -74,11 +74,12 @@ export function isSecret({ kind, needs }: SecretName, value: string): boolean {
 export type Setting = 'environment' | 'parameter' | 'field' | 'code' | 'statement' | 'prose';
 
 const CALLEE = /^[!&*@(]*([A-Za-z_$][\w$]*)(?:[([<]|!\(|(?:[?!]?\.|::|->)[A-Za-z_#$])/;
-const OPERATOR_FIRST = /^(?:[([{/<\\-]|\*[)>]|[&*!:@]+[A-Za-z_]+$)/;
+const OPERATOR_FIRST = /^(?:[([{/<\\-]|\*[)>]|[&*!:@?+]+[A-Za-z_]+$)/;
 const MINIFIED = /^(?:[A-Za-z_$]{1,2}|null|true|false|![01])[,;].*(?:\.[a-z]|[(=])/;
+const LICENCE = /^(?=.*\d)(?:[A-Z\d]{4,6}-){3,7}[A-Z\d]{4,6}$/;
 const NAME_OF_WORDS = /_|[a-z\d][A-Z]/;
 const TYPE_OR_TEST =
-  /^[A-Za-z]{2,40}(?:Token|Key|String|Array|Hash)$|^(?:Test|Benchmark|Example)[A-Z][a-z]{2}[A-Za-z_/]*$|^test_/;
+  /^[A-Za-z]{2,40}(?:Token|Key|String|Array|Hash|Config|Options|Type|Payload|Provider)$|^(?:Test|Benchmark|Example)[A-Z][a-z]{2}[A-Za-z_/]*$|^test_/;
 const CODE_GOES_ON = /^(?:[,;)\]}]| ?[|=?{+])/;
 const LINE_END = /^[ \t]*(?:$|[\r\n#"'`]|\\[nr])/;
 const SENTENCE_END = /^(?:[.,;!]?(?:$|[\r\n])|[.,;] | and )/;
@@ -104,15 +105,16 @@ export function isBareSecret(name: SecretName, value: string, setting: Setting, 
     return isSecret(isPlain ? { ...name, needs: 'nothing' } : name, value);
   }
   if (value.length < 6 || !isSecret(name, value) || isExpression(value, after)) return false;
+  if (/[a-z]V\d$/.test(value) && readsAsWords(value)) return false;
   if (TYPE_OR_TEST.test(value.replace(CODE_DIGITS, ''))) return false;
-  if (looksRandom(value)) return true;
+  if (looksRandom(value) || LICENCE.test(value)) return true;
   const isProse = setting === 'prose' || setting === 'statement';
   if (/^[\d.,_]+$/.test(value)) return name.kind === 'password' && setting !== 'prose';
   if (!isWordy(value)) {
     if (!isMixed(value)) return !isProse && setting !== 'code' && /^[\w-]+$/.test(value);
     // A sentence has words such as `bcrypt-v2` and `2FA-protected`.
     return (
-      !isProse || (name.kind === 'password' && /^[!-~]+$/.test(value) && !/^[\w.]+[-/][\w./-]*[a-z]\d?$/.test(value))
+      !isProse || (name.kind === 'password' && /^[!#-~]+$/.test(value) && !/^[\w.]+[-/][\w./-]*[a-z]-?\d?$/.test(value))
     );
   }
   const isInCode = setting === 'code' || CODE_GOES_ON.test(after);
@@ -120,7 +122,8 @@ export function isBareSecret(name: SecretName, value: string, setting: Setting, 
     if (name.kind === 'token') return false;
     if (NAME_OF_WORDS.test(value)) return !isInCode && !CODE_WORD.test(value) && setting !== 'prose';
     return (
-      !(isInCode && CODE_WORD.test(value)) && !/^(?:sha|base|argon|pbkdf|oauth|u?int|float|bytes)\d+$/i.test(value)
+      !(isInCode && CODE_WORD.test(value)) &&
+      !/^(?:sha|base|argon|bcrypt|latin|pbkdf|oauth|u?int|float|bytes)\d+$/i.test(value)
     );
   }
   // Letters alone are as likely to be a variable or the next word of a sentence.

@@ -79,7 +79,7 @@ const ATTRIBUTE = /^@(?:self|this|np|torch)\.|\.(?:data|weights?|bias|shape|grad
 function isProduct(mailbox: string, domain: string): boolean {
   return (
     !COMMON_ENDING.test(domain) &&
-    (ATTRIBUTE.test(domain) || (/^\w{1,2}$|\.T$/.test(mailbox) && /^@\w{1,2}\.|\.\w{4,}$/.test(domain)))
+    (ATTRIBUTE.test(domain) || (/^\w{1,2}$|\.T$/.test(mailbox) && /^@\w\.|\.\w{4,}$/.test(domain)))
   );
 }
 

@@ -6,11 +6,13 @@ export interface Value {
   text: string;
   start: number;
   isQuoted: boolean;
+  /** The first argument of a call, as in `hash('...')`. */
+  isArgument?: boolean;
 }
 
 /** A list's bracket, a literal's prefix or wrapper, and then the quote. */
 const OPENING =
-  /(?:\[(?!\w) ?|(?:\[\]byte|String::from|SecretStr|Some|Buffer\.from)\()?(?:[bru@]|r#)?(?<quote>"""|\\{0,3}["'`]|[“‘「]|&quot;|%22|\*\*(?=\w)|<code>)/y;
+  /(?:\[(?!\w) ?|(?:\[\]byte|String::from|SecretStr|Some|Buffer\.from)\(|(?<call>(?:new )?[\w.:]{1,40}\((?:\w{1,12} ?= ?)?))?(?:[bru@]|r#)?(?<quote>"""|\\{0,3}["'`]|[“‘「]|&quot;|%22|\*\*(?=\w)|<code>)/y;
 const QUOTED: Record<string, RegExp> = {
   '"': /(?:[^"\\\n]|\\[^\n]){1,2048}(?=")/y,
   "'": /[^'\n]{1,2048}(?=')/y,
@@ -46,6 +48,6 @@ export function valueAt(text: string, index: number, isCookie = false): Value {
   let start = index + (opening?.[0].length ?? 0);
   start += matchFrom(SCHEME, text, start)?.[0].length ?? 0;
   const quoted = quote && matchFrom(QUOTED[quote] ?? QUOTED_OTHERWISE, text, start)?.[0];
-  if (quoted) return { text: quoted, start, isQuoted: true };
+  if (opening && quoted) return { text: quoted, start, isQuoted: true, isArgument: opening.groups?.call !== undefined };
   return { text: trimmed(matchFrom(isCookie ? COOKIES : BARE, text, start)?.[0] ?? ''), start, isQuoted: false };
 }

@@ -1,6 +1,7 @@
 // A worker thread: answers each job with an entry for every text in which it found something.
 import { type MessagePort, parentPort, workerData } from 'node:worker_threads';
 import type { Answers, Cell, Job } from './cells.js';
+import { KEY_VARIABLE } from './key.js';
 import { redactorsFrom } from './known-file.js';
 import { createRedactor } from './redactor.js';
 
@@ -22,7 +23,8 @@ const TASKS: { [Task in keyof Answers]: (text: string, cell: Cell) => Answers[Ta
   },
 };
 
-port.on('message', ({ task, texts, isJson, knownAt, isMarked }: Job) => {
+port.on('message', ({ task, key, texts, isJson, knownAt, isMarked }: Job) => {
+  if (key) process.env[KEY_VARIABLE] = key;
   const answers = new Map<number, unknown>();
   for (const [index, text] of texts.entries()) {
     if (!text) continue;

@@ -24,6 +24,8 @@ export interface CopyOptions extends PoolOptions {
   compression: Compression;
   /** What DuckDB may hold before it spills to the scratch folder. */
   memoryBytes?: number | undefined;
+  /** Gives the query for what to keep of the redacted `content`. What it leaves out has still been learned from. */
+  keptContent?: ((content: string) => string) | undefined;
 }
 
 const MEMORY_BYTES = 320 * 2 ** 20;
@@ -75,7 +77,8 @@ export async function redactTables(from: Paths, to: Paths, scratch: string, opti
       await createKnownTables(pool, { read, run: (statement) => connection.run(statement) }, 'true', knownFile);
       const changed = await stageNames(engine, pool);
       await stageContent(engine, pool);
-      return finalQueries(changed);
+      const final = finalQueries(changed);
+      return { ...final, content: options.keptContent?.(`FROM (${final.content})`) ?? final.content };
     });
     for (const table of TABLE_NAMES) {
       const query = selectAs(layoutOf(TABLES[table]), `(${queries[table]})`);

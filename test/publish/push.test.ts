@@ -25,6 +25,30 @@ beforeAll(async () => {
   await convert(logFolder({ 'a.jsonl': piLog(1) }), plain);
 });
 
+test('personal data stops a public push, and not a private one', async () => {
+  const folder = tempFolder();
+  await convert(
+    logFolder({
+      'a.jsonl': [
+        {
+          messages: [
+            { role: 'user', content: 'Ask ada@corp.io' },
+            { role: 'assistant', content: 'ok' },
+          ],
+        },
+      ],
+    }),
+    folder,
+  );
+  await expect(push(folder, { public: true })).rejects.toMatchObject({
+    code: 'SECRETS_FOUND',
+    message: expect.stringMatching(/1 personal detail\.\n +email in content\.content_text/),
+  });
+  expect(hub.requests).toEqual([]);
+  expect(await push(folder, { dryRun: true })).toMatchObject({ private: true });
+  expect(await push(folder, { public: true, allowSecrets: true })).toMatchObject({ private: false });
+});
+
 describe('a dataset', () => {
   test('goes up private with its card, and comes back the same', async () => {
     const commit = hub.add('o/source', { 'a.jsonl': piLog(2) }, { tags: ['license:mit'] }).resolve();

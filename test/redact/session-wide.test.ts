@@ -104,6 +104,13 @@ describe('a value that is found once is hidden all over its session', () => {
     },
   );
 
+  test('in a copy of the tables', async () => {
+    const folder = join(tempFolder(), 'copy');
+    await raw.export(folder, { format: 'tables', redact: true, thinking: false });
+    const rows = await raw.rows(`FROM '${folder}/content.parquet'`);
+    expect([rows.length, rows.filter(({ thinking }) => thinking), leftIn(JSON.stringify(rows))]).toEqual([8, [], []]);
+  });
+
   test('in interruptions', async () => {
     const list = await raw.interruptions.list();
     expect(list[0].next_prompt).toMatch(/^No, \[SECRET_\w+\] is for \[USER_\w+\] only$/);

@@ -17,7 +17,9 @@ export async function writeTables(job: Job, sink: Sink): Promise<void> {
     const folder = await sink.folder(split);
     const plain = redact ? job.scratch('unredacted') : folder;
     const paths = tablePaths(plain);
-    const queries = queriesFor(chosen, thinking !== false);
+    const queries = queriesFor(chosen);
+    const keptContent = thinking === false ? withoutThinking : undefined;
+    if (keptContent && !redact) queries.content = keptContent(queries.content);
     await mkdir(plain, { recursive: true });
     for (const table of TABLE_NAMES)
       await job.run(copyToParquet(queries[table], paths[table], manifest.options.compression));
@@ -26,7 +28,7 @@ export async function writeTables(job: Job, sink: Sink): Promise<void> {
       await writeRedactedDataset(
         { paths, manifest },
         { folder, scratch: plain },
-        { secrets: [...secrets], threads, signal },
+        { secrets: [...secrets], threads, signal, keptContent },
       );
       await rm(plain, { recursive: true });
     } else await writeManifest(folder, manifest);
@@ -35,15 +37,16 @@ export async function writeTables(job: Job, sink: Sink): Promise<void> {
   }
 }
 
-function queriesFor(chosen: string, hasThinking: boolean): Record<TableName, string> {
+const withoutThinking = (content: string) => `
+  SELECT * REPLACE (NULL::VARCHAR AS thinking) ${content}
+  WHERE coalesce(content_text, tool_input, details) IS NOT NULL OR n_images IS NOT NULL`;
+
+function queriesFor(chosen: string): Record<TableName, string> {
   const of = (table: TableName) => `FROM ${table} SEMI JOIN ${chosen} USING (session_id)`;
-  const withoutThinking = `
-    SELECT * REPLACE (NULL::VARCHAR AS thinking) ${of('content')}
-    WHERE coalesce(content_text, tool_input, details) IS NOT NULL OR n_images IS NOT NULL`;
   return {
     sessions: `${of('sessions')} ORDER BY started_at, session_id`,
     events: `${of('events')} ORDER BY session_id, seq`,
-    content: hasThinking ? of('content') : withoutThinking,
+    content: of('content'),
     files: `
       SELECT files.* REPLACE (n AS n_sessions)
       FROM files JOIN (SELECT source_dataset, source_file, count(*) AS n ${of('sessions')} GROUP BY ALL) s
