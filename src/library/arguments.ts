@@ -175,6 +175,7 @@ export const OPTIONS = {
     perTurn: FLAG,
     thinking: FLAG,
     maskFailedCalls: FLAG,
+    keepSecrets: FLAG,
     maxTokens: NUMBER,
     tokenizer: TEXT,
     overwrite: FLAG,
