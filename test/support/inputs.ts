@@ -68,12 +68,19 @@ export async function readInputs(inputs, adjust = (file) => file) {
       report,
       members = [],
       bytesRead,
+      someBadLines = [],
     } = file.verdict
       ? { report: file.verdict }
       : await decodeFile({ key, file }, { sink, formats: [], scratch, onRead() {} });
     queue.push(...members);
+    const badSidecars = someBadLines.filter(({ problem }) => problem.startsWith('its sidecar')).length;
     if (report)
-      found[file.name] = { ...report, bytesRead, sessions: report.status === 'converted' ? sink.sessions : [] };
+      found[file.name] = {
+        ...report,
+        bytesRead,
+        badSidecars,
+        sessions: report.status === 'converted' ? sink.sessions : [],
+      };
   }
   return found;
 }
