@@ -8,7 +8,7 @@ const ACCOUNTS = words(`
   laptop computer machine main master staff student teacher team support manager engineer analyst tester customer
   ubuntu debian centos fedora alpine arch kali linux mac macbook apple windows android amazon google azure cloud lenovo
   dell ec2-user azureuser vagrant docker container sandbox vscode codespace codespaces gitpod jovyan jupyter colab
-  jenkins circleci travis github gitlab git node python ruby rust java claude codex gemini cursor copilot openai anthropic
+  jenkins circleci travis github gitlab git node python ruby rust java claude codex gemini openhands cursor copilot openai anthropic
   ollama lm-studio postgres postgresql mysql mariadb mongo mongodb redis oracle sqlite elastic rabbitmq kafka minio
   grafana keycloak airflow django laravel wordpress nginx apache tomcat hadoop spark neo4j clickhouse supabase`);
 
@@ -21,7 +21,7 @@ const COMMON = words(`
   about access account action active all and any api archive array assets async available backup base bash before bin
   blank body branch browser buffer cache call case change check class command common config configuration connect
   console content context control core create current custom dashboard data database debug delete description details
-  different directory disabled docs document documents domain download downloads edit email enabled encrypted env
+  different directory disabled docs document documents domain download downloads edit email enabled encrypted entire env
   environment error event events export external false feature field file files first folder for form format function
   general global good great group header help here hidden image images import index info input install internal item
   items json known label last length less lib library link list log login logs long lost manual media message method

@@ -63,13 +63,30 @@ export async function createRedactor(options: RedactorOptions = {}, extra: Detec
   const own = ownSecrets(key.length >= MIN_HIDDEN_KEY ? [...secrets, key] : secrets);
   const personal = keepPersonal ? [] : [homeNames, knownValues(accountNames())];
   const detectors = [own, await providerKeys(), ...SHAPES, passwordArguments, ...personal, namedValues, ...extra];
-  return redactorOf(detectors, keepPersonal, () => {});
+  return redactorOf(skippingClean(detectors), keepPersonal, () => {});
 }
 
-function redactorOf(detectors: Detector[], keepPersonal: boolean, recall: Detector): Redactor {
+const SHORT = 64;
+const MAX_REMEMBERED = 20_000;
+
+/** Most strings are short and come again and again: the keys of JSON, names, kinds. */
+function skippingClean(detectors: Detector[]): Detector {
+  const clean = new Set<string>();
+  return (text, found) => {
+    const isShort = text.length <= SHORT;
+    if (isShort && clean.has(text)) return;
+    for (const detect of detectors) detect(text, found);
+    if (!isShort || found.length > 0) return;
+    if (clean.size >= MAX_REMEMBERED) clean.clear();
+    // A slice would keep the whole of its document alive.
+    clean.add(` ${text}`.slice(1));
+  };
+}
+
+function redactorOf(detect: Detector, keepPersonal: boolean, recall: Detector): Redactor {
   function find(text: string, given: Finding[] = []): Finding[] {
     let found: Finding[] = [];
-    for (const detect of detectors) detect(text, found);
+    detect(text, found);
     found.push(...given);
     recall(text, found);
     if (found.length === 0) return found;
@@ -115,7 +132,7 @@ function redactorOf(detectors: Detector[], keepPersonal: boolean, recall: Detect
       const distinct = [...new Map(values.map((known) => [known[1], known])).values()];
       return distinct.filter((known) => isDistinctive(known) && known[1].search(PLACEHOLDER) < 0);
     },
-    knowing: (known) => redactorOf(detectors, keepPersonal, knownValues(known)),
+    knowing: (known) => redactorOf(detect, keepPersonal, knownValues(known)),
     mayHoldKnown(text, isJson) {
       const found: Finding[] = [];
       recall(text, found);
