@@ -1,4 +1,3 @@
-import { cp } from 'node:fs/promises';
 import { join } from 'node:path';
 import type { RecordBatch, Table, TypeMap } from 'apache-arrow';
 import { type ContextMeter, type ContextOptions, meterContext } from './analysis/context.js';
@@ -36,7 +35,6 @@ import type { TokenDimension, ToolDimension } from './sql/aggregates.js';
 import type { Params, Row } from './sql/values.js';
 import { convert } from './store/convert.js';
 import { writeArrowFile, writeParquetFile } from './store/export.js';
-import { tablePaths, writeManifest } from './store/manifest.js';
 import { merge } from './store/merge.js';
 import { type OpenData, openDataset, openLogs, openTemporary } from './store/open.js';
 import { type HubSearchOptions, openInputs, openSearch } from './store/open-hub.js';
@@ -47,8 +45,9 @@ import {
   type ReadOptions,
   type WriteOptions,
 } from './store/options.js';
-import { replaceFile, replaceFolder } from './store/output.js';
+import { replaceFile } from './store/output.js';
 import type { ConversionReport } from './store/report.js';
+import { saveDataset } from './store/save.js';
 import { TABLE_NAMES } from './tables/schema.js';
 import type { ArrowColumns, ColumnsOf, DimensionColumns, RelationName, RowOf } from './tables/types.js';
 import type { ERROR_RATE, TOKEN_STATS, TOOL_COUNTS } from './tables/views.js';
@@ -309,19 +308,7 @@ export class TraceDataset {
   async toParquet(folder: string, options: WriteOptions = {}): Promise<void> {
     check('folder', folder, TEXT);
     check('options', options, OPTIONS.write);
-    const { database, manifest, paths } = this.#data;
-    const compression = compressionOf(options);
-    database.throwIfClosed();
-    await replaceFolder(folder, options.overwrite ?? false, async (space) => {
-      const copies = tablePaths(space.folder);
-      for (const table of TABLE_NAMES) {
-        if (compression === manifest.options.compression)
-          await cp(paths[table], copies[table], { recursive: true, dereference: true });
-        else await writeParquetFile(database, table, copies[table], compression, options.signal);
-      }
-      throwIfAborted(options.signal);
-      await writeManifest(space.folder, { ...manifest, options: { ...manifest.options, compression } });
-    });
+    await saveDataset(this.#data, folder, options);
   }
 
   /** Writes the `flat` view as one Parquet file. */
@@ -329,8 +316,11 @@ export class TraceDataset {
     check('file', file, TEXT);
     check('options', options, OPTIONS.write);
     const compression = compressionOf(options);
-    await replaceFile(file, options.overwrite ?? false, (path) =>
-      writeParquetFile(this.#data.database, 'flat', path, compression, options.signal),
+    await replaceFile(
+      file,
+      options.overwrite ?? false,
+      (path) => writeParquetFile(this.#data.database, 'flat', path, compression, options.signal),
+      this.#data,
     );
   }
 
@@ -339,8 +329,11 @@ export class TraceDataset {
     check('folder', folder, TEXT);
     check('options', options, OPTIONS.writeArrow);
     for (const table of TABLE_NAMES) {
-      await replaceFile(join(folder, `${table}.arrow`), options.overwrite ?? false, (path) =>
-        writeArrowFile(this.#data.database, table, path, options.signal),
+      await replaceFile(
+        join(folder, `${table}.arrow`),
+        options.overwrite ?? false,
+        (path) => writeArrowFile(this.#data.database, table, path, options.signal),
+        this.#data,
       );
     }
   }

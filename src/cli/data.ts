@@ -3,6 +3,7 @@ import { TracetabError } from '../errors.js';
 import { isDataset, type OpenData, openDataset } from '../store/open.js';
 import { openInputs } from '../store/open-hub.js';
 import type { ReadFlags } from './flags.js';
+import { origin } from './origin.js';
 import { notify, withProgress } from './progress.js';
 import { interruption } from './status.js';
 import { reportProblems } from './summary.js';
@@ -16,6 +17,7 @@ export async function withData(
   use: (data: OpenData) => Promise<void>,
 ): Promise<void> {
   const data = await open(paths, flags);
+  origin.isPrivateTo = data.isPrivateTo;
   try {
     await use(data);
   } finally {

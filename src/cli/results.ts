@@ -9,6 +9,7 @@ import { allNullable } from '../sql/text.js';
 import { plainValue, type Value } from '../sql/values.js';
 import { replaceFile } from '../store/output.js';
 import { QUERY_FORMATS, type ResultFlags, type ResultFormat, TEXT_FORMATS } from './flags.js';
+import { origin } from './origin.js';
 import { formatResult, type Rows } from './result-formats.js';
 import { interruption } from './status.js';
 import { print, screenWidth } from './terminal.js';
@@ -50,7 +51,7 @@ export async function deliverQuery(database: Database, query: string, flags: Res
   const [format, { output }] = [formatOf(flags), flags];
   if (output && format === 'parquet') {
     const select = allNullable(`\n${query.replace(/[\s;]+$/, '')}\n`);
-    await replaceFile(output, true, (path) => database.rows(copyToParquet(select, path, 'zstd'), { signal }));
+    await replaceFile(output, true, (path) => database.rows(copyToParquet(select, path, 'zstd'), { signal }), origin);
   } else if (output && format === 'arrow') {
     const { arrowFile } = await import('../sql/arrow-file.js');
     await writeOutput(output, arrowFile(database.stream(query, { signal })));
@@ -84,7 +85,7 @@ export async function writeOutput(output: string, text: AsyncIterable<string | U
   const write = (path: string) => pipeline(text, createWriteStream(path));
   const existing = await stat(output).catch(() => null);
   // A failed query leaves an older file as it was. A device or a pipe can only be written in place.
-  if (!existing || (existing.isFile() && !output.startsWith('/dev/'))) return replaceFile(output, true, write);
+  if (!existing || (existing.isFile() && !output.startsWith('/dev/'))) return replaceFile(output, true, write, origin);
   await write(output).catch((error) => {
     if (error instanceof TracetabError || !systemCode(error)) throw error;
     throw new TracetabError('OUTPUT_FAILED', `Cannot write to ${output}: ${describeSystemError(error)}.`);

@@ -50,6 +50,7 @@ export function summarize(report: ConversionReport, output: string, elapsedMs: n
     [files.failed, `${grouped(files.failed)} failed`],
     [report.badLines, counted(report.badLines, 'bad line')],
   ]);
+  note('Pruned:', [[report.pruned, `${counted(report.pruned, 'session')} that the inputs no longer hold in full`]]);
   note('Kept as unknown:', [[report.unknownRecords, counted(report.unknownRecords, 'record')]]);
   const more = unpricedModels.length > MAX_LISTED ? ` and ${unpricedModels.length - MAX_LISTED} more` : '';
   const models = oneLine(unpricedModels.slice(0, MAX_LISTED).join(', '));

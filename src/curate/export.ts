@@ -1,6 +1,7 @@
-import { dirname, resolve } from 'node:path';
+import { resolve } from 'node:path';
 import { TracetabError, throwIfAborted } from '../errors.js';
 import { Database } from '../sql/database.js';
+import { tablePaths } from '../store/manifest.js';
 import type { OpenData } from '../store/open.js';
 import { settingsOf } from '../store/options.js';
 import { VERSION } from '../version.js';
@@ -50,7 +51,7 @@ export async function exportData(source: OpenData, output: string, options: Expo
     ? await (await import('../redact/redactor.js')).createRedactor(redactorOptions(settings))
     : null;
 
-  return replaceExport(layout, settings, async (stage) => {
+  return replaceExport(layout, settings, source, async (stage) => {
     const limits = { threads, memory_limit: `${memoryBytes}B`, temp_directory: `${stage.scratch}/spill` };
     const job = new Job(source, await Database.open(source.paths, limits), settings, redactor, stage.scratch);
     const sink = new Sink(job, layout, stage, emptyReport(format));
@@ -73,8 +74,8 @@ export async function exportData(source: OpenData, output: string, options: Expo
   });
 }
 
-function refuseOwnInput({ paths }: OpenData, layout: Layout, format: ExportFormat): void {
-  const inputs = Object.values(paths).map((path) => (format === 'tables' ? dirname(path) : path));
+function refuseOwnInput({ folder }: OpenData, layout: Layout, format: ExportFormat): void {
+  const inputs = format === 'tables' ? [resolve(folder)] : Object.values(tablePaths(resolve(folder)));
   const clash = layout.splits
     .map((split) => layout.pathOf(layout.data(split)))
     .find((path) => inputs.includes(resolve(path)));

@@ -123,7 +123,7 @@ export class FileDecoder implements Source, RecordHandler {
       const reason = `looks like a log (${damaged.name}), but line ${firstBadLine.line}: ${firstBadLine.problem}`;
       return { status: 'failed', reason, format: null, lines, badLines, firstBadLine };
     }
-    if (this.skipReason) return refusal('skipped', this.skipReason);
+    if (this.skipReason) return { ...refusal('skipped', this.skipReason), isSetAside: true };
     if (this.running) return refusal('skipped', 'only bookkeeping, no conversation');
     const shape = this.rows === null ? 'JSON' : 'a table';
     if (this.early.length) return refusal('skipped', `${shape}, but in no known log format`);

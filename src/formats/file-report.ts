@@ -10,6 +10,8 @@ export interface FileReport {
   lines: number | null;
   badLines: number | null;
   firstBadLine: BadLine | null;
+  /** A decoder understood it, and chose to take no session from it. */
+  isSetAside?: boolean;
 }
 
 /** The report on a file that gave no session. */

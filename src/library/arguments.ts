@@ -100,7 +100,7 @@ const convert = {
   shard: TEXT,
 } satisfies Checks<ConvertOptions>;
 
-const merge = { ...resolve, ...write, arrow: FLAG } satisfies Checks<MergeOptions>;
+const merge = { ...resolve, ...write, arrow: FLAG, prune: FLAG } satisfies Checks<MergeOptions>;
 
 const interruption = { ...analysis, secrets: TEXT_LIST, minSize: NUMBER } satisfies Checks<InterruptionOptions>;
 const LLM = optionsOf<LlmOptions>({ baseUrl: TEXT, apiKey: TEXT, model: TEXT, timeoutMs: NUMBER });

@@ -1,6 +1,6 @@
 import { TracetabError } from '../errors.js';
 import { exists } from '../sources/discover.js';
-import { isDataset } from '../store/manifest.js';
+import { isDataset } from '../store/find.js';
 import { type OpenData, openDataset } from '../store/open.js';
 import type { PushOptions, PushReport } from './options.js';
 import type { Split } from './tables.js';

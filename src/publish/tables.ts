@@ -1,11 +1,10 @@
 // A dataset on the Hub. Its layout is that of a dataset's folder, so a download of it opens as one.
-import { readdir } from 'node:fs/promises';
-import { join } from 'node:path';
 import { type ScanReport, scanDataset } from '../curate/scan.js';
 import type { Upload } from '../sources/hub/commit.js';
 import { portableViews } from '../sql/views.js';
 import { combinedSources, MANIFEST, type Manifest } from '../store/manifest.js';
 import type { OpenData } from '../store/open.js';
+import { partName } from '../store/parquet/parts.js';
 import { TABLE_NAMES, TABLE_ROWS, TABLES, type TableName } from '../tables/schema.js';
 import { hubSources, plain, table } from './card.js';
 import { type Config, fileUpload, type Publication, textUpload } from './publication.js';
@@ -56,22 +55,14 @@ export async function tablesPublication(splits: readonly Split[], signal?: Abort
 }
 
 /** The files go as they are: their row groups are bounded in bytes, well under what the Hub's viewer reads at once. */
-async function partsOf(path: string, folder: string): Promise<Upload[]> {
-  const names = await readdir(path).catch(() => null);
-  const sources = names
-    ? names
-        .filter((name) => name.endsWith('.parquet'))
-        .sort()
-        .map((name) => join(path, name))
-    : [path];
-  return Promise.all(
-    sources.map((source, n) => fileUpload(`${folder}/part-${`${n}`.padStart(5, '0')}.parquet`, source)),
-  );
+function partsOf(sources: readonly string[], folder: string): Promise<Upload[]> {
+  return Promise.all(sources.map((source, n) => fileUpload(`${folder}/${partName(n)}`, source)));
 }
 
 function publicManifest(manifest: Manifest): Manifest {
   const files = [...TABLE_NAMES.map((name) => `${name}.parquet`), 'views.sql'].sort();
-  return { ...manifest, sources: hubSources(manifest.sources), files };
+  const keeping = { is_archive: false, is_private: false, inputs_digest: undefined };
+  return { ...manifest, ...keeping, sources: hubSources(manifest.sources), files };
 }
 
 function describe(id: string, { name: split, prefix }: Split, rows: Map<TableName, number>, agents: string[]): string {

@@ -1,11 +1,13 @@
-import type { Dirent, Stats } from 'node:fs';
+import { constants, type Dirent, readdir as listFolder, type Stats } from 'node:fs';
 import { readdir, realpath, stat } from 'node:fs/promises';
-import { basename, dirname, join, resolve, sep } from 'node:path';
+import { basename, dirname, join, relative, resolve, sep } from 'node:path';
 import { describeSystemError, systemCode, TracetabError, throwIfAborted } from '../errors.js';
 import type { InputFile, Verdict } from './input.js';
 
 export const STDIN = '-';
 export const IGNORED_FOLDERS = ['.git', 'node_modules'];
+
+export const DANGLING_LINK = 'a link to a file that does not exist';
 
 const STDIN_NAME = 'stdin';
 
@@ -57,10 +59,27 @@ async function rootOf(input: string): Promise<Root> {
   while (fixed < parts.length - 1 && (await exists(prefix(fixed + 1)))) fixed++;
   const path = prefix(fixed);
   const ignore = IGNORED_FOLDERS.map((folder) => `**/${folder}/**`);
-  const options = { cwd: path, dot: true, onlyFiles: false, expandDirectories: false, ignore };
-  const matches = (await glob(parts.slice(fixed).join('/'), options)).map((match) => match.replace(/\/$/, ''));
+  // The library passes over a folder that it cannot list. As a match, that folder is reported.
+  const unlisted: string[] = [];
+  const list = (folder: string, how: { withFileTypes: true }, done: (error: Error | null, entries: Dirent[]) => void) =>
+    listFolder(folder, how, (error, entries) => {
+      if (error && error.code !== 'ENOENT' && error.code !== 'ENOTDIR') unlisted.push(relative(path, folder));
+      done(error, entries);
+    });
+  const fs = { readdir: list as typeof listFolder };
+  const options = { cwd: path, dot: true, onlyFiles: false, expandDirectories: false, ignore, fs };
+  const found = await glob(parts.slice(fixed).join('/'), options);
+  if (unlisted.includes('')) return { path };
+  const matches = [...found, ...unlisted].map((match) => match.replaceAll(sep, '/').replace(/\/$/, ''));
   if (!matches.length) throw new TracetabError('INPUT_NOT_FOUND', `${input}: no file matches this pattern.`);
   return { path, matches: await oncePerFolder(path, matches) };
+}
+
+/** Whether an input is a local one that can be read again: no pipe, and nothing that has gone. */
+export async function isStillThere(input: string): Promise<boolean> {
+  const root = await rootOf(input).catch(() => null);
+  const stats = root && !root.path.startsWith('/dev/') ? await stat(root.path).catch(() => null) : null;
+  return stats !== null && (stats.isFile() || stats.isDirectory());
 }
 
 /** A link to a folder offers a second way to its files. The shortest way is kept. */
@@ -149,7 +168,12 @@ class Walk {
     const [, fd] = /^\/(?:dev|proc\/self)\/fd\/(\d+)$/.exec(path) ?? [];
     // Such a path means something only to this process.
     if (fd && wasNamed) file.fd = Number(fd);
-    else if (stats.isFile()) Object.assign(file, { bytes: stats.size, etag: `${stats.size}-${stats.mtimeMs}` });
+    else if (stats.isFile())
+      Object.assign(file, {
+        bytes: stats.size,
+        etag: `${stats.size}-${stats.mtimeMs}`,
+        isPrivate: !(stats.mode & constants.S_IROTH),
+      });
     // Reading a pipe that merely lies in a folder could wait for ever.
     else if (!wasNamed) file.verdict = { status: 'skipped', reason: 'not a regular file' };
     this.files.set(path, file);
@@ -165,8 +189,7 @@ function verdictOn(error: unknown, name: string, entry?: Dirent): Verdict {
   const isMissing = systemCode(error) === 'ENOENT' || systemCode(error) === 'ELOOP';
   if (isMissing && name.includes('\ufffd')) return { status: 'failed', reason: 'its name is not UTF-8; rename it' };
   // Nothing is lost by passing over a link that leads nowhere.
-  if (isMissing && entry?.isSymbolicLink() !== false)
-    return { status: 'skipped', reason: 'a link to a file that does not exist' };
+  if (isMissing && entry?.isSymbolicLink() !== false) return { status: 'skipped', reason: DANGLING_LINK };
   return { status: 'failed', reason: describeSystemError(error) };
 }
 

@@ -7,7 +7,7 @@ const CHUNK_BYTES = 1024 * 1024;
 const spareBuffers: Buffer[] = [];
 
 /** Reads with blocking calls, so it is for worker threads. Each chunk is overwritten by the next. */
-export async function* fileBytes(file: InputFile, onRead: (bytes: number) => void): AsyncGenerator<Uint8Array> {
+export async function* fileBytes(file: InputFile, onRead: (chunk: Uint8Array) => void): AsyncGenerator<Uint8Array> {
   const fd = file.fd ?? openSync(file.path, 'r');
   const buffer = spareBuffers.pop() ?? Buffer.allocUnsafeSlow(CHUNK_BYTES);
   try {
@@ -16,7 +16,7 @@ export async function* fileBytes(file: InputFile, onRead: (bytes: number) => voi
       if (length === 0) return;
       if (length === null) await setTimeout(5);
       else {
-        onRead(length);
+        onRead(buffer.subarray(0, length));
         yield buffer.subarray(0, length);
       }
     }

@@ -64,7 +64,8 @@ function addName(repositories: Map<string, Wanted>, { id, revision, path }: HubN
 }
 
 /** A local file's name begins with its input's, which a glob may give or leave out. */
-function passes({ name, fd }: InputFile, { isIncluded, isExcluded }: Filter): boolean {
+function passes({ name, fd, verdict }: InputFile, { isIncluded, isExcluded }: Filter): boolean {
   const names = [name, name.slice(name.indexOf('/') + 1)];
-  return fd !== undefined || (names.some(isIncluded) && !names.some(isExcluded));
+  // A folder that cannot be listed may hold files that would be included.
+  return fd !== undefined || ((verdict?.status === 'failed' || names.some(isIncluded)) && !names.some(isExcluded));
 }

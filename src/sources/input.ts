@@ -22,6 +22,10 @@ export interface InputFile {
   etag: string | null;
   /** Set if it is already known that the file will not be read. */
   verdict?: Verdict;
+  /** Not everyone may read it. */
+  isPrivate?: boolean;
+  /** An earlier update may have known another file by its name, so an equal etag proves nothing. */
+  isNamesake?: boolean;
   /** Its bytes are not at `path` until the supply says so. */
   isSupplied?: boolean;
   /** For a member of an archive: the folder that the archive was spooled to, and the path that it gives the member. */

@@ -1,6 +1,7 @@
 // The agents whose logs can only be named by listing a folder.
 import { readdir } from 'node:fs/promises';
 import { join, resolve } from 'node:path';
+import { systemCode } from '../errors.js';
 
 /** Gives an environment variable's value as a path, if it is set. */
 type Setting = (name: string) => string | undefined;
@@ -22,9 +23,17 @@ export async function geminiPaths(setting: Setting, home: string): Promise<strin
   const chats: string[] = [];
   // The second is where it writes from within the macOS sandbox.
   for (const folder of [join(root, '.gemini', 'tmp'), join(root, '.cache', '.gemini', 'tmp')]) {
-    for (const project of await namesIn(folder)) chats.push(join(folder, project, 'chats'));
+    chats.push(...(await insideEach(folder, 'chats')));
   }
   return chats.length ? chats : [join(root, '.gemini', 'tmp', '<project>', 'chats')];
+}
+
+/** The folder `name` of each project. A `parent` that cannot be listed stands for them, so that it is reported. */
+export function insideEach(parent: string, name: string): Promise<string[]> {
+  return readdir(parent).then(
+    (projects) => projects.map((project) => join(parent, project, name)),
+    (error) => (systemCode(error) === 'EACCES' ? [parent] : []),
+  );
 }
 
 const namesIn = (folder: string): Promise<string[]> => readdir(folder).catch(() => []);

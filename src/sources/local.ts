@@ -1,8 +1,8 @@
-import { readdir, stat } from 'node:fs/promises';
 import { homedir } from 'node:os';
 import { join } from 'node:path';
 import { TracetabError } from '../errors.js';
-import { geminiPaths, opencodePaths } from './local-listed.js';
+import { exists } from './discover.js';
+import { geminiPaths, insideEach, opencodePaths } from './local-listed.js';
 
 async function defaultFolders(env: NodeJS.ProcessEnv, home: string): Promise<string[]> {
   const setting = (name: string) => env[name]?.replace(/^~(?=$|[\\/])/, () => home) || undefined;
@@ -18,7 +18,6 @@ async function defaultFolders(env: NodeJS.ProcessEnv, home: string): Promise<str
     join(home, 'Library', 'Application Support', 'com.vinhnx.vtcode', 'state'),
   ];
   const cursor = join(setting('CURSOR_DATA_DIR') ?? join(home, '.cursor'), 'projects');
-  const cursorProjects = await readdir(cursor).catch(() => []);
   // Only the folders that hold logs: the agents keep credentials right beside them.
   return [
     ...(claude ? [claude] : [join(home, '.claude'), join(config, 'claude')]).map((root) => join(root, 'projects')),
@@ -29,7 +28,7 @@ async function defaultFolders(env: NodeJS.ProcessEnv, home: string): Promise<str
     join(setting('KIMI_CODE_HOME') ?? join(home, '.kimi-code'), 'sessions'),
     join(setting('DSH_HOME') ?? join(home, '.dsh'), 'sessions'),
     join(setting('COPILOT_HOME') ?? join(home, '.copilot'), 'session-state'),
-    ...cursorProjects.map((project) => join(cursor, project, 'agent-transcripts')),
+    ...(await insideEach(cursor, 'agent-transcripts')),
     join(
       goose ? join(goose, 'data') : join(setting('XDG_DATA_HOME') ?? join(home, '.local', 'share'), 'goose'),
       'sessions',
@@ -44,7 +43,7 @@ async function defaultFolders(env: NodeJS.ProcessEnv, home: string): Promise<str
 /** The log folders of the agents that are installed for this user. */
 export async function localLogFolders(): Promise<string[]> {
   const candidates = await defaultFolders(process.env, homedir());
-  const found = await Promise.all(candidates.map((path) => stat(path).then(Boolean, () => false)));
+  const found = await Promise.all(candidates.map(exists));
   const folders = candidates.filter((_, index) => found[index]);
   if (folders.length) return folders;
   const places = candidates.map((path) => `\n  ${path}`).join('');

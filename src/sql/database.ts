@@ -1,11 +1,8 @@
-import { randomUUID } from 'node:crypto';
-import { rm } from 'node:fs/promises';
-import { tmpdir } from 'node:os';
-import { join } from 'node:path';
 import type { DuckDBConnection, DuckDBDataChunk, DuckDBResult, DuckDBType } from '@duckdb/node-api';
 import { abortError, messageOf, TracetabError, throwIfAborted } from '../errors.js';
-import type { TableName } from '../tables/schema.js';
+import { type TemporaryFolder, temporaryFolder } from '../temporary.js';
 import { type Engine, startEngine } from './engine.js';
+import type { TablePaths } from './parquet.js';
 import { bindable, type Params, plainValue, type Row } from './values.js';
 import { viewsOver } from './views.js';
 
@@ -31,17 +28,19 @@ export class Database {
 
   private constructor(
     private readonly engine: Engine,
-    private readonly spillFolder: string,
+    private readonly spillFolder: TemporaryFolder | null,
   ) {}
 
-  static async open(paths: Record<TableName, string>, settings: Record<string, string | number> = {}) {
-    const spillFolder = join(tmpdir(), `tracetab-spill-${randomUUID()}`);
-    const engine = await startEngine({ temp_directory: spillFolder, ...settings });
+  static async open(paths: TablePaths, settings: Record<string, string | number> = {}) {
+    // With nowhere to spill, queries that fit in memory still run.
+    const spillFolder = settings.temp_directory ? null : await temporaryFolder().catch(() => null);
+    const engine = await startEngine({ temp_directory: spillFolder?.path ?? '', ...settings });
     try {
       const setUp = "SET GLOBAL TimeZone = 'UTC'; SET GLOBAL parquet_metadata_cache = true;";
       await engine.connection.run(setUp + (await viewsOver(engine.connection, paths)));
     } catch (error) {
       engine.close();
+      await spillFolder?.remove();
       throw error;
     }
     return new Database(engine, spillFolder);
@@ -91,7 +90,7 @@ export class Database {
     for (const connection of this.results.keys()) void this.release(connection);
     await Promise.allSettled(this.running.keys());
     this.engine.close();
-    await rm(this.spillFolder, { recursive: true, force: true });
+    await this.spillFolder?.remove();
   }
 
   private async connect(): Promise<DuckDBConnection> {

@@ -1,8 +1,12 @@
 import { statSync } from 'node:fs';
+import type { TableName } from '../tables/schema.js';
 import { literal } from './text.js';
 
 export const COMPRESSIONS = ['zstd', 'snappy', 'gzip', 'none'] as const;
 export type Compression = (typeof COMPRESSIONS)[number];
+
+/** Where each table is: a file, a folder of parts, or a list of files. */
+export type TablePaths = Record<TableName, string | readonly string[]>;
 
 export const ROW_GROUP_BYTES = 16e6;
 /** Enough for names and ids. Text rarely repeats, and a small dictionary gives up on it sooner. */

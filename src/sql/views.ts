@@ -2,7 +2,7 @@ import { readFile } from 'node:fs/promises';
 import type { DuckDBConnection } from '@duckdb/node-api';
 import { layoutOf } from '../tables/column.js';
 import { TABLE_NAMES, TABLES, type TableName } from '../tables/schema.js';
-import { readParquet } from './parquet.js';
+import { readParquet, type TablePaths } from './parquet.js';
 import { identifier } from './text.js';
 
 /** The files in views/. Each may use what those before it define. */
@@ -15,7 +15,7 @@ export async function portableViews(): Promise<string> {
 }
 
 /** The same script for tables at the given paths. A dataset's own copy is never run: it may come from anyone. */
-export async function viewsOver(connection: DuckDBConnection, paths: Record<TableName, string>): Promise<string> {
+export async function viewsOver(connection: DuckDBConnection, paths: TablePaths): Promise<string> {
   let script = await portableViews();
   for (const table of TABLE_NAMES) {
     const rows = await withAllColumns(connection, table, readParquet(paths[table]));

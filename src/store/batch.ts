@@ -5,7 +5,6 @@ import { exists } from '../sources/discover.js';
 import { parseHubName } from '../sources/hub/name.js';
 import type { FailedRepository } from '../sources/input.js';
 import { convert } from './convert.js';
-import { readManifest } from './manifest.js';
 import type { ConvertOptions } from './options.js';
 import type { ConversionReport } from './report.js';
 
@@ -16,8 +15,7 @@ export interface Job {
   output: string;
 }
 
-/** The report is null for a dataset that was left as it is, unopened. */
-export type JobResult = Job & ({ report: ConversionReport | null } | { failure: FailedRepository });
+export type JobResult = Job & ({ report: ConversionReport } | { failure: FailedRepository });
 
 /** These would stop every other input too. */
 const FATAL: ErrorCode[] = ['ABORTED', 'INVALID_OPTION', 'OUTPUT_FAILED'];
@@ -48,9 +46,6 @@ export async function jobsOf(inputs: readonly string[], parent: string): Promise
 /** An output that is already there is updated, so that running a batch again does only what is left. */
 export async function runJob(job: Job, options: ConvertOptions): Promise<JobResult> {
   try {
-    const earlier = options.overwrite || options.update ? undefined : (await readManifest(job.output))?.options;
-    // A redacted dataset cannot be updated.
-    if (earlier?.redact && options.redact) return { ...job, report: null };
     const resumed = { update: !options.overwrite, ...options };
     return { ...job, report: await convert(job.inputs, job.output, resumed) };
   } catch (error) {

@@ -4,7 +4,6 @@ import { readParquet } from '../sql/parquet.js';
 import { literal } from '../sql/text.js';
 import { FACTS } from '../tables/staging.js';
 import type { StoredDataset } from './manifest.js';
-import { partsOf } from './parquet/parts.js';
 import { runScript } from './script.js';
 
 const DUPLICATE = {
@@ -32,14 +31,14 @@ export async function carryOver(connection: DuckDBConnection, bases: readonly St
   const shape = JSON.stringify({ ...FACTS, ...MORE_FACTS });
   await connection.run(`
     CREATE TABLE base_sessions AS
-    SELECT *, from_json(logged_facts, ${literal(shape)}) AS facts FROM (${await rowsOf(bases, 'sessions')});
-    CREATE VIEW base_events AS ${await rowsOf(bases, 'events')}`);
+    SELECT *, from_json(logged_facts, ${literal(shape)}) AS facts FROM (${rowsOf(bases, 'sessions')});
+    CREATE VIEW base_events AS ${rowsOf(bases, 'events')}`);
   await runScript(connection, 'carry');
 }
 
 /** One scan however many datasets there are, in which each row knows its `base`. */
-async function rowsOf(bases: readonly StoredDataset[], table: 'sessions' | 'events'): Promise<string> {
-  const parts = await Promise.all(bases.map(({ paths }) => partsOf(paths[table])));
+function rowsOf(bases: readonly StoredDataset[], table: 'sessions' | 'events'): string {
+  const parts = bases.map(({ paths }) => paths[table]);
   const baseOfFile = parts.flatMap((paths, base) => paths.map(() => base));
   const withPeriod = bases.flatMap(({ manifest: { options } }, base) => ((options.since ?? options.until) ? base : []));
   return `

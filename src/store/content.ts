@@ -8,7 +8,7 @@ import { layoutOf } from '../tables/column.js';
 import { CONTENT } from '../tables/schema.js';
 import { TableLoader } from './chunks.js';
 import { tablePaths } from './manifest.js';
-import { assembleTable, fitsOneFile, isPartSized, partsOf } from './parquet/parts.js';
+import { assembleTable, fitsOneFile, isPartSized } from './parquet/parts.js';
 import { type ParquetFile, type RowGroup, readRowGroups, writeRowGroups } from './parquet/row-groups.js';
 import type { Conversion } from './protocol.js';
 
@@ -87,7 +87,7 @@ export class ContentAssembly {
     const firstFile = this.files.length;
     const baseOfFile: number[] = [];
     for (const [base, { paths }] of bases.entries()) {
-      for (const path of await partsOf(paths.content)) {
+      for (const path of paths.content) {
         const file = await readRowGroups(path);
         const isAlike =
           file.schema.equals(this.model.schema) &&

@@ -48,6 +48,8 @@ function abandon(): void {
   }
 }
 
+// The caller gives the finished files their modes.
+process.umask(0o077);
 // The caller ends this process. A terminal's Ctrl-C reaches both, and it is the caller's to handle.
 process.on('SIGINT', () => {});
 process.on('uncaughtException', fail);

@@ -6,6 +6,7 @@ import { FileDecoder } from '../formats/file-decoder.js';
 import { type BadLine, type FileReport, refusal } from '../formats/file-report.js';
 import type { Format } from '../formats/format.js';
 import { tarMembers, zipMembers } from '../read/archives.js';
+import { Checksum } from '../read/checksum.js';
 import { plainName } from '../read/compressed-names.js';
 import { DamagedData, ExpansionMeter, Unusable } from '../read/expansion.js';
 import { binaryKind, isTar, isZip, NotText, unpack } from '../read/unpack.js';
@@ -28,7 +29,7 @@ export interface DecodeContext {
 }
 
 export async function decodeFile(
-  { key, file }: NumberedFile,
+  { key, file, earlierChecksum }: NumberedFile,
   { sink, formats, scratch, onRead }: DecodeContext,
 ): Promise<FileResult> {
   const sidecars = new Sidecars(file);
@@ -50,12 +51,15 @@ export async function decodeFile(
   );
   const meter = new ExpansionMeter(file.member?.expansion);
   let bytesRead = 0;
-  const source = fileBytes(file, (length) => {
-    bytesRead += length;
-    onRead(length);
+  const checksum = new Checksum(earlierChecksum);
+  const source = fileBytes(file, (chunk) => {
+    checksum.add(chunk);
+    bytesRead += chunk.length;
+    onRead(chunk.length);
   });
   let members: InputFile[] = [];
   const copy = join(scratch, `copy-${key}`);
+  let isText = false;
   const copies: string[] = [];
 
   async function companion(suffix: string): Promise<string> {
@@ -82,6 +86,7 @@ export async function decodeFile(
     const store = storeFor(head);
     if (!store && !isZip(head) && !isTar(head)) {
       for await (const _ of decoder.decodeUnpacked(unpacked));
+      isText = true;
       return decoder.report();
     }
     // A ZIP file and a store are read by seeking, which takes a plain file.
@@ -136,6 +141,8 @@ export async function decodeFile(
     key,
     report,
     bytesRead,
+    checksum: isText ? `${checksum}` : null,
+    hasOnlyGrown: isText && checksum.hasGrownFromEarlier,
     someBadLines: report?.status === 'converted' ? someBadLines : [],
     dependencies,
     members,

@@ -12,6 +12,7 @@ export class Intake {
   /** By key. Only files that were read have a result. */
   readonly files: InputFile[];
   readonly results = new Map<number, FileResult>();
+  private earlierChecksumOf = (_: InputFile): string | undefined => undefined;
   private expected = 0;
   private totalBytes: number | null = 0;
   private readonly unreadMembers = new Map<string, number>();
@@ -28,7 +29,8 @@ export class Intake {
   }
 
   /** Starts on these files. It is called once. */
-  start(keys: readonly number[]): void {
+  start(keys: readonly number[], earlierChecksumOf = this.earlierChecksumOf): void {
+    this.earlierChecksumOf = earlierChecksumOf;
     this.take(keys.map((key) => ({ key, file: this.files[key] as InputFile })));
     if (!keys.length) this.pool.end();
   }
@@ -36,7 +38,7 @@ export class Intake {
   arrived({ key, file }: NumberedFile): void {
     this.files[key] = file;
     if (file.verdict) this.turnAway(key, file);
-    else this.pool.add([{ key, file }]);
+    else this.read([{ key, file }]);
   }
 
   decoded(result: FileResult): void {
@@ -69,10 +71,14 @@ export class Intake {
     const readable = files.filter(({ file }) => !file.verdict);
     for (const { file } of readable)
       this.totalBytes = this.totalBytes === null || file.bytes === null ? null : this.totalBytes + file.bytes;
-    this.pool.add(readable.filter(({ file }) => !file.isSupplied));
+    this.read(readable.filter(({ file }) => !file.isSupplied));
     const wanted = readable.filter(({ file }) => file.isSupplied).map(({ key }) => key);
     if (wanted.length) this.send({ kind: 'wanted', keys: wanted });
     for (const { key, file } of files) this.turnAway(key, file);
+  }
+
+  private read(files: readonly NumberedFile[]): void {
+    this.pool.add(files.map((each) => ({ ...each, earlierChecksum: this.earlierChecksumOf(each.file) })));
   }
 
   /** A folder can be called `a.zip!`, and one name must not stand for two files. */
@@ -89,6 +95,8 @@ export class Intake {
       key,
       report: refusal(verdict.status, verdict.reason),
       bytesRead: 0,
+      checksum: null,
+      hasOnlyGrown: false,
       someBadLines: [],
       dependencies: [],
       members: [],

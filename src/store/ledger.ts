@@ -5,23 +5,39 @@ import type { InputFile } from '../sources/input.js';
 import { type Dependency, sidecarPath } from '../sources/sidecars.js';
 import { readParquet } from '../sql/parquet.js';
 import { plainValue } from '../sql/values.js';
+import { withAllColumns } from '../sql/views.js';
 import type { BatchRow } from '../tables/batch.js';
 import { layoutOf } from '../tables/column.js';
 import { FILES } from '../tables/schema.js';
+import { VERSION } from '../version.js';
 import { TableLoader } from './chunks.js';
 import type { Intake } from './intake.js';
 import type { StoredDataset } from './manifest.js';
+import type { Conversion } from './protocol.js';
 
 const LEDGER = layoutOf(FILES);
 const STAGED_FILES = { file_key: 'INTEGER', ...LEDGER } as const;
-const CARRIED_FILES = { base: 'INTEGER', file_key: 'INTEGER' } as const;
+const CARRIED_FILES = { base: 'INTEGER', file_key: 'INTEGER', standing: 'VARCHAR', is_outdated: 'BOOLEAN' } as const;
 
 export type LedgerRow = BatchRow<typeof LEDGER>;
+
+/**
+ * What has become of a file since a dataset read it:
+ * - `current`: nothing.
+ * - `unreadable`: that cannot be told at the moment.
+ * - `gone`: it is not among the inputs, or is no log any more.
+ * - `changed`: its name holds something else, which may or may not include its sessions.
+ * - `replaced`: a new reading has all that it held, so its sessions are not carried over.
+ */
+export type Standing = 'current' | 'unreadable' | 'gone' | 'changed' | 'replaced';
 
 /** A row of the ledger of `Conversion.bases[base]`, whose sessions go into the new dataset. */
 export interface CarriedFile {
   base: number;
   row: LedgerRow;
+  standing: Standing;
+  /** It was read in another way than it would be now. */
+  isOutdated: boolean;
 }
 
 /** Identifies a file across conversions. */
@@ -64,8 +80,14 @@ export function sidecarsUsedBy(rows: readonly LedgerRow[]): Set<string> {
 }
 
 export async function readLedger(connection: DuckDBConnection, dataset: StoredDataset): Promise<LedgerRow[]> {
-  const result = await connection.runAndReadAll(`FROM ${readParquet(dataset.paths.files)}`);
+  const ledger = await withAllColumns(connection, 'files', readParquet(dataset.paths.files));
+  const result = await connection.runAndReadAll(`FROM ${ledger}`);
   return result.convertRowObjects(plainValue) as unknown as LedgerRow[];
+}
+
+/** Another version may read the same bytes differently. */
+export function isOutdated(row: LedgerRow, { manifest }: StoredDataset): boolean {
+  return row.read_by !== VERSION || manifest.tracetab_version !== VERSION;
 }
 
 /** Makes `staged_files`, and `carried_files`, which says whose sessions each base contributes. */
@@ -74,7 +96,7 @@ export async function stageLedger(
   intake: Intake,
   carried: readonly CarriedFile[],
   dropped: ReadonlySet<number>,
-  elsewhere: readonly InputFile[] = [],
+  { elsewhere = [], update }: Conversion,
 ): Promise<void> {
   const rows = new Map<string, LedgerRow & { file_key: number }>();
   const names = new Map([...intake.files, ...elsewhere].map(({ path, name }) => [path, name]));
@@ -84,7 +106,7 @@ export async function stageLedger(
       ? { ...dependency, source_file }
       : dependency;
   };
-  for (const [key, { report, bytesRead, dependencies }] of intake.results) {
+  for (const [key, { report, bytesRead, checksum, dependencies }] of intake.results) {
     const file = intake.files[key] as InputFile;
     if (!report || dropped.has(key)) continue;
     const sidecars = dependencies.map((dependency) => named(file, dependency));
@@ -107,24 +129,23 @@ export async function stageLedger(
       n_bad_lines: report.badLines,
       first_bad_line: firstBadLine?.line ?? null,
       sidecars: sidecars.length ? JSON.stringify(sidecars).toWellFormed() : null,
+      checksum: report.status === 'converted' ? checksum : null,
+      read_by: VERSION,
     });
   }
 
-  // One name has one row. Of several, the one that gave sessions describes the file, and then the largest.
-  const worth = (row: LedgerRow) =>
-    ['failed', 'skipped', 'sidecar', 'duplicate', 'converted'].indexOf(row.status ?? '');
   const carriedFiles = await TableLoader.create(connection, 'carried_files', CARRIED_FILES);
   let nextKey = intake.files.length;
-  for (const { base, row } of carried) {
-    const rival = rows.get(placeOfRow(row));
-    const file_key = rival?.file_key ?? nextKey++;
-    if (!rival || (worth(row) - worth(rival) || (row.bytes ?? 0) - (rival.bytes ?? 0)) > 0)
-      rows.set(placeOfRow(row), { ...row, file_key });
-    carriedFiles.addRow({ base, file_key });
+  for (const { base, row, standing, isOutdated } of carried) {
+    const file_key = rows.get(placeOfRow(row))?.file_key ?? nextKey++;
+    const givesWay = (standing === 'changed' || standing === 'replaced') && rows.has(placeOfRow(row));
+    if (!givesWay) rows.set(placeOfRow(row), { ...row, file_key });
+    carriedFiles.addRow({ base, file_key, standing, is_outdated: isOutdated });
   }
   carriedFiles.close();
 
-  const usedPlaces = sidecarsUsedBy([...rows.values()]);
+  const pruned = new Set(carried.flatMap(({ row, standing }) => (update?.prune && standing === 'gone' ? placeOfRow(row) : [])));
+  const usedPlaces = sidecarsUsedBy([...rows].flatMap(([place, row]) => (pruned.has(place) ? [] : row)));
   const files = await TableLoader.create(connection, 'staged_files', STAGED_FILES);
   for (const [place, row] of rows) {
     if (row.status === 'skipped' && usedPlaces.has(place)) files.addRow({ ...row, status: 'sidecar', reason: null });

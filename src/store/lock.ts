@@ -1,5 +1,5 @@
 import { randomUUID } from 'node:crypto';
-import { readdir, rm, rmdir } from 'node:fs/promises';
+import { mkdir, readdir, rm, rmdir } from 'node:fs/promises';
 import { hostname } from 'node:os';
 import { dirname, join } from 'node:path';
 import { setTimeout } from 'node:timers/promises';
@@ -19,7 +19,8 @@ export async function takeLock(work: string, target: string): Promise<string> {
   const mine = `${process.pid}-${await startTimeOf(process.pid)}-${randomUUID().slice(0, 8)}-${host()}`;
   for (let attempt = 1; ; attempt++) {
     try {
-      await makeFolders(join(work, mine));
+      await makeFolders(work);
+      await mkdir(join(work, mine), { mode: 0o700 });
     } catch (error) {
       // Another writer has just removed `work`.
       if (systemCode(error) === 'ENOENT' && attempt < 2 * ATTEMPTS) continue;

@@ -1,8 +1,7 @@
 // The files of a dataset's folder, and `tracetab.json`, which describes them.
-import { existsSync } from 'node:fs';
-import { open, readdir, readFile, stat, writeFile } from 'node:fs/promises';
+import { readdir, readFile, writeFile } from 'node:fs/promises';
 import { createRequire } from 'node:module';
-import { dirname, join, resolve } from 'node:path';
+import { dirname, join } from 'node:path';
 import { describeSystemError, systemCode, TracetabError } from '../errors.js';
 import { isObject, tryParse } from '../read/json.js';
 import type { InputSource } from '../sources/input.js';
@@ -18,6 +17,8 @@ const VIEWS = 'views.sql';
 /** A finished dataset on its way into the folder above. Whoever finds it reads through it or completes the move. */
 export const COMMIT = '.tracetab-commit';
 
+const REPAIR = 'Copy it again, or convert the logs into another folder.';
+
 /** Every name that a dataset can use in its folder. */
 export const DATASET_FILES = [
   ...TABLE_NAMES.flatMap((table) => [`${table}.parquet`, `${table}.arrow`]),
@@ -25,7 +26,19 @@ export const DATASET_FILES = [
   MANIFEST,
 ];
 
-export interface Manifest {
+/** How a dataset is kept, as opposed to what it holds. */
+export interface Keeping {
+  /** It is kept by updates, so it may hold the only copy of a session. */
+  is_archive?: boolean | undefined;
+  /** It was made from logs that not everyone may read. */
+  is_private?: boolean | undefined;
+  /** If it is redacted: a keyed digest of what was hidden, and whether that took strings of the user's own. */
+  redaction?: { digest: string; has_own_secrets: boolean } | undefined;
+  /** If it is redacted: a keyed digest of its inputs, which tells an update that nothing has changed. */
+  inputs_digest?: string | undefined;
+}
+
+export interface Manifest extends Keeping {
   format_version: number;
   tracetab_version: string;
   price_data_version: string;
@@ -38,7 +51,8 @@ export interface Manifest {
 export interface StoredDataset {
   folder: string;
   manifest: Manifest;
-  paths: Record<TableName, string>;
+  /** Each table's file, or its parts in order. */
+  paths: Record<TableName, string[]>;
 }
 
 export function tablePaths(folder: string): Record<TableName, string> {
@@ -48,15 +62,19 @@ export function tablePaths(folder: string): Record<TableName, string> {
   >;
 }
 
-export function newManifest(sources: InputSource[], settings: Settings): Omit<Manifest, 'files'> {
-  const { since, until, agents, content, customAgents, prices, redact, shard, compression } = settings;
+export function priceDataVersion(): string {
   const require = createRequire(import.meta.url);
-  const priceData = require(join(dirname(require.resolve('@pydantic/genai-prices')), '..', 'package.json'));
+  return require(join(dirname(require.resolve('@pydantic/genai-prices')), '..', 'package.json')).version;
+}
+
+export function newManifest(sources: InputSource[], settings: Settings, keeping: Keeping): Omit<Manifest, 'files'> {
+  const { since, until, agents, content, customAgents, prices, redact, shard, compression } = settings;
   return {
     format_version: FORMAT_VERSION,
     tracetab_version: VERSION,
-    price_data_version: priceData.version,
+    price_data_version: priceDataVersion(),
     options: { since, until, agents, content, customAgents, prices, redact, shard, compression },
+    ...keeping,
     sources,
   };
 }
@@ -78,11 +96,19 @@ export async function readManifest(folder: string): Promise<Manifest | null> {
     if (systemCode(error) === 'ENOENT' || systemCode(error) === 'ENOTDIR') return null;
     throw new TracetabError('BAD_DATASET', `${path}: ${describeSystemError(error)}.`, { cause: error });
   }
+  return parseManifest(path, text);
+}
+
+export function parseManifest(path: string, text: string): Manifest {
   const manifest = tryParse(text);
-  if (!isObject(manifest) || !Number.isInteger(manifest.format_version)) {
-    throw new TracetabError('BAD_DATASET', `${path} is damaged. Convert the logs again.`);
-  }
+  if (!isObject(manifest) || !Number.isInteger(manifest.format_version))
+    throw new TracetabError('BAD_DATASET', `${path} is damaged. ${REPAIR}`);
   return manifest as unknown as Manifest;
+}
+
+/** Version 0.1.0 did not say, and the safe guess is yes. */
+export function isArchive(manifest: Manifest): boolean {
+  return manifest.is_archive ?? true;
 }
 
 /** Each source once, as it was last read. */
@@ -90,59 +116,15 @@ export function combinedSources(sources: readonly InputSource[]): InputSource[] 
   return [...new Map(sources.map((source) => [source.name, source])).values()];
 }
 
-export function isDataset(path: string): boolean {
-  return existsSync(join(path, MANIFEST)) || existsSync(join(path, COMMIT, MANIFEST));
-}
-
-/** Checks that `folder` holds a whole dataset that this version can read. */
-export async function findDataset(folder: string): Promise<StoredDataset> {
-  const commit = resolve(folder, COMMIT);
-  const pending = await readManifest(commit);
-  const manifest = pending ?? (await readManifest(folder));
-  if (!manifest) {
-    if (!existsSync(folder)) throw new TracetabError('INPUT_NOT_FOUND', `${folder}: no such folder.`);
-    throw new TracetabError('BAD_DATASET', `${folder} is not a tracetab dataset: it has no ${MANIFEST}.`);
-  }
+export function refuseUnreadable(folder: string, manifest: Manifest): void {
   if (manifest.format_version > FORMAT_VERSION) {
     const problem = `${folder} has format version ${manifest.format_version}, newer than the ${FORMAT_VERSION} of tracetab ${VERSION}`;
     throw new TracetabError('BAD_DATASET', `${problem}. Upgrade tracetab.`);
   }
   if (!isObject(manifest.options) || !Array.isArray(manifest.sources) || !Array.isArray(manifest.files))
     throw damagedDataset(folder, `${MANIFEST} lacks some of its fields`);
-  const paths = tablePaths(resolve(folder));
-  const unmoved = tablePaths(commit);
-  for (const table of TABLE_NAMES) {
-    if (pending && existsSync(unmoved[table])) paths[table] = unmoved[table];
-    if (!existsSync(paths[table])) throw damagedDataset(folder, `${table}.parquet is missing`);
-    const isWhole = await isCut(paths[table]).then(
-      (cut) => !cut,
-      (error) => {
-        throw new TracetabError('BAD_DATASET', `${paths[table]}: ${describeSystemError(error)}.`, { cause: error });
-      },
-    );
-    if (!isWhole) throw damagedDataset(folder, `${table}.parquet is cut short`);
-  }
-  return { folder, manifest, paths };
 }
 
 export function damagedDataset(folder: string, problem: string, cause?: unknown): TracetabError {
-  return new TracetabError('BAD_DATASET', `${folder} is incomplete or damaged: ${problem}. Copy or convert it again.`, {
-    cause,
-  });
-}
-
-/** A Parquet file ends in its magic. */
-async function isCut(path: string): Promise<boolean> {
-  const stats = await stat(path);
-  if (stats.isDirectory()) {
-    const parts = (await readdir(path)).filter((name) => name.endsWith('.parquet'));
-    return !parts.length || (await Promise.all(parts.map((part) => isCut(join(path, part))))).includes(true);
-  }
-  const file = await open(path);
-  try {
-    const { buffer } = await file.read(Buffer.alloc(4), 0, 4, Math.max(0, stats.size - 4));
-    return stats.size <= 4 || buffer.toString('latin1') !== 'PAR1';
-  } finally {
-    await file.close();
-  }
+  return new TracetabError('BAD_DATASET', `${folder} is incomplete or damaged: ${problem}. ${REPAIR}`, { cause });
 }

@@ -1,8 +1,12 @@
+import { resolve } from 'node:path';
 import { isDeepStrictEqual } from 'node:util';
 import { TracetabError, throwIfAborted } from '../errors.js';
 import type { Compression } from '../sql/parquet.js';
+import { isClosedDataset } from './access.js';
+import { findDataset, type HeldDataset } from './find.js';
 import { launch } from './launch.js';
-import { combinedSources, findDataset, type StoredDataset } from './manifest.js';
+import { combinedSources, isArchive, type Keeping, type StoredDataset } from './manifest.js';
+import { refuseLosingOnlyCopies } from './only-copies.js';
 import { type MergeOptions, type RowSettings, settingsOf } from './options.js';
 import { replaceFolder } from './output.js';
 import type { PriceList } from './price-list.js';
@@ -19,19 +23,56 @@ export async function merge(
   if (!datasets.length || !output)
     throw new TracetabError('INVALID_OPTION', 'Name the datasets to merge, and an output.');
   const asked = await settingsOf(options);
-  return replaceFolder(output, options.overwrite ?? false, async ({ folder, scratch }) => {
-    const bases = await Promise.all(datasets.map(findDataset));
-    const settings = {
-      ...asked,
-      ...sharedSettings(bases),
-      prices: asked.prices ?? sharedPrices(bases),
-      compression: options.compression ?? sharedCompression(bases) ?? asked.compression,
-    };
-    const sources = combinedSources(bases.flatMap(({ manifest }) => manifest.sources));
-    const conversion = { sources, files: [], bases, update: null, settings, folder, scratch, flatFile: null };
-    const report = await launch(conversion, options);
-    return { ...report, problems: missingShards(bases.map(({ manifest }) => manifest.options.shard)) };
+  const { overwrite = false, prune = false } = options;
+  if (prune && !overwrite) throw new TracetabError('INVALID_OPTION', '--prune needs --overwrite.');
+  return replaceFolder(output, overwrite, async (space) => {
+    const bases: HeldDataset[] = [];
+    try {
+      for (const folder of datasets) bases.push(await findDataset(folder));
+      const settings = {
+        ...asked,
+        ...sharedSettings(bases),
+        prices: asked.prices ?? sharedPrices(bases),
+        compression: options.compression ?? sharedCompression(bases) ?? asked.compression,
+      };
+      for (const base of bases) space.isPrivate ||= await isClosedDataset(base, output);
+      const sources = combinedSources(bases.flatMap(({ manifest }) => manifest.sources));
+      const keeping = { ...sharedKeeping(bases), is_private: space.isPrivate };
+      const { folder, scratch } = space;
+      const conversion = {
+        sources,
+        keeping,
+        files: [],
+        bases,
+        update: null,
+        settings,
+        folder,
+        scratch,
+        flatFile: null,
+      };
+      const report = await launch(conversion, options);
+      const isAmongInputs = datasets.some((dataset) => resolve(dataset) === resolve(output));
+      if (!prune && !isAmongInputs)
+        await refuseLosingOnlyCopies(output, scratch, { dataset: folder, options, canPrune: true });
+      return { ...report, problems: missingShards(bases.map(({ manifest }) => manifest.options.shard)) };
+    } finally {
+      for (const base of bases) base.release();
+    }
   });
+}
+
+function sharedKeeping(bases: readonly StoredDataset[]): Keeping {
+  const redactions = bases.flatMap(({ manifest }) => manifest.redaction ?? []);
+  return {
+    is_archive: bases.some(({ manifest }) => isArchive(manifest)),
+    redaction:
+      redactions.length < bases.length
+        ? undefined
+        : {
+            digest: [...new Set(redactions.map(({ digest }) => digest))].sort().join(' '),
+            has_own_secrets: redactions.some(({ has_own_secrets }) => has_own_secrets),
+          },
+  };
 }
 
 /** Text can only be copied as it is if its codec stays. */

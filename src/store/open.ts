@@ -1,39 +1,45 @@
-import { rmSync } from 'node:fs';
-import { mkdtemp, rm } from 'node:fs/promises';
-import { tmpdir } from 'node:os';
-import { join } from 'node:path';
 import { messageOf } from '../errors.js';
 import type { Database } from '../sql/database.js';
-import type { TableName } from '../tables/schema.js';
+import { temporaryFolder } from '../temporary.js';
+import { isClosedDataset } from './access.js';
 import { convert } from './convert.js';
-import { damagedDataset, findDataset, type Manifest } from './manifest.js';
+import { findDataset } from './find.js';
+import { damagedDataset, type StoredDataset } from './manifest.js';
 import type { ReadOptions } from './options.js';
+import type { Origin } from './output.js';
 import type { ConversionReport } from './report.js';
 
-export interface OpenData {
+export interface OpenData extends StoredDataset, Origin {
   database: Database;
-  manifest: Manifest;
-  paths: Record<TableName, string>;
   /** Null unless it was converted just now. */
   report: ConversionReport | null;
   close(): Promise<void>;
 }
 
-export { isDataset } from './manifest.js';
+export { isDataset } from './find.js';
 
 export async function openDataset(folder: string): Promise<OpenData> {
-  const { manifest, paths } = await findDataset(folder);
+  const { release, ...dataset } = await findDataset(folder);
   const { Database } = await import('../sql/database.js');
-  const database = await Database.open(paths).catch((error) => {
-    throw damagedDataset(folder, messageOf(error).split('\n')[0] as string, error);
+  const database = await Database.open(dataset.paths).catch((error) => {
+    release();
+    throw damagedDataset(folder, withTableNames(messageOf(error).split('\n')[0] as string, dataset), error);
   });
-  return { database, manifest, paths, report: null, close: () => database.close() };
+  return {
+    ...dataset,
+    database,
+    report: null,
+    isPrivateTo: (output) => isClosedDataset(dataset, output),
+    close: () => database.close().finally(release),
+  };
 }
 
-const temporaryFolders = new Set<string>();
-
-function removeTemporaryFolders(): void {
-  for (const folder of temporaryFolders) rmSync(folder, { recursive: true, force: true });
+function withTableNames(message: string, { paths }: StoredDataset): string {
+  const tables = Object.entries(paths);
+  return message.replace(
+    /\/proc\/\d+\/fd\/\d+/g,
+    (path) => `${tables.find(([, parts]) => parts.includes(path))?.[0]}.parquet`,
+  );
 }
 
 export function openLogs(inputs: string | readonly string[], options: ReadOptions): Promise<OpenData> {
@@ -42,17 +48,12 @@ export function openLogs(inputs: string | readonly string[], options: ReadOption
 
 /** Opens the dataset that `write` makes in a temporary folder, which lasts until it is closed or the process exits. */
 export async function openTemporary(write: (folder: string) => Promise<ConversionReport>): Promise<OpenData> {
-  const folder = await mkdtemp(join(tmpdir(), 'tracetab-'));
-  if (!temporaryFolders.size) process.on('exit', removeTemporaryFolders);
-  temporaryFolders.add(folder);
-  const remove = async () => {
-    await rm(folder, { recursive: true, force: true });
-    if (temporaryFolders.delete(folder) && !temporaryFolders.size) process.off('exit', removeTemporaryFolders);
-  };
+  const { path: folder, remove } = await temporaryFolder();
   try {
     const report = await write(folder);
     const data = await openDataset(folder);
-    return { ...data, report, close: () => data.close().then(remove) };
+    const isPrivateTo = async () => data.manifest.is_private === true;
+    return { ...data, report, isPrivateTo, close: () => data.close().then(remove) };
   } catch (error) {
     await remove();
     throw error;

@@ -57,13 +57,13 @@ export interface ConvertOptions extends ReadOptions, WriteOptions {
   arrow?: boolean | undefined;
   /** If the output holds a dataset, read only new and changed files, and keep the sessions of files that are gone. */
   update?: boolean | undefined;
-  /** With `update`, drop the sessions of files that are no longer among the inputs. */
+  /** With `update` or `overwrite`, let go of the sessions that the inputs no longer hold. */
   prune?: boolean | undefined;
   /** Convert only one share of the inputs, to `merge` with the others later: `0/8` to `7/8`. */
   shard?: string | undefined;
 }
 
-export type MergeOptions = Pick<ConvertOptions, 'prices' | 'threads' | 'memory' | 'onProgress' | 'arrow'> &
+export type MergeOptions = Pick<ConvertOptions, 'prices' | 'threads' | 'memory' | 'onProgress' | 'arrow' | 'prune'> &
   WriteOptions;
 
 /** The options that decide a dataset's rows, as `tracetab.json` records them. */

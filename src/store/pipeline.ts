@@ -1,17 +1,17 @@
 import { join } from 'node:path';
-import type { DuckDBConnection } from '@duckdb/node-api';
 import { Database } from '../sql/database.js';
 import { startEngine } from '../sql/engine.js';
 import { TABLE_NAMES } from '../tables/schema.js';
 import { writeArrowFile, writeParquetFile } from './export.js';
 import type { Intake } from './intake.js';
-import { type CarriedFile, readLedger, stageLedger } from './ledger.js';
+import { stageLedger } from './ledger.js';
 import { newManifest, type StoredDataset, tablePaths, writeManifest } from './manifest.js';
 import { BYTES_PER_THREAD, type Progress } from './options.js';
 import type { Conversion } from './protocol.js';
 import { type ConversionReport, reportOn } from './report.js';
-import { resolve } from './resolve.js';
+import { gatherStates, resolve } from './resolve.js';
 import { stage } from './stage.js';
+import { filesOfMerge, filesOfSuccession } from './standings.js';
 import { UpdatePlan } from './update.js';
 
 const PROGRESS_MS = 100;
@@ -31,8 +31,9 @@ export async function runPipeline(
   };
   const engine = await startEngine(resources);
   const { connection } = engine;
-  const plan = conversion.update && (await UpdatePlan.make(connection, conversion));
-  if (plan) intake.start([...plan.stale]);
+  const { update } = conversion;
+  const plan = update?.from === 'logs' ? await UpdatePlan.make(connection, conversion) : null;
+  if (update) intake.start([...(plan?.stale ?? [])], plan?.earlierChecksumOf);
 
   onProgress(intake.progress('reading'));
   const ticker = setInterval(() => onProgress(intake.progress('reading')), PROGRESS_MS);
@@ -40,26 +41,25 @@ export async function runPipeline(
   clearInterval(ticker);
   onProgress(intake.progress('resolving'));
 
+  const unchanged = async () => ({
+    ...(await reportOn(connection, (bases[0] as StoredDataset).paths, conversion, intake)),
+    written: false,
+  });
   const outcome = plan?.outcome(intake);
-  if (outcome && !outcome.hasChanges) {
-    return { ...(await reportOn(connection, (bases[0] as StoredDataset).paths, conversion, intake)), written: false };
-  }
-  await stageLedger(
-    connection,
-    intake,
-    outcome?.carried ?? (await allFiles(connection, bases)),
-    outcome?.dropped ?? new Set(),
-    conversion.elsewhere,
-  );
+  if (update?.from === 'nothing' || outcome?.hasChanges === false) return unchanged();
+  const carried = outcome?.carried ?? (await (update ? filesOfSuccession : filesOfMerge)(connection, conversion));
+  await stageLedger(connection, intake, carried, outcome?.dropped ?? new Set(), conversion);
+  const { lost, lostLocally } = await gatherStates(connection, stagedContent, conversion);
+  if (update?.isTrial) return { ...(await unchanged()), pruned: lostLocally };
   // A merge takes redacted datasets only with each other, and has nothing left to hide.
   const redacts = settings.redact && !bases.length;
   const paths = tablePaths(folder);
   const resolved = redacts ? tablePaths(scratch) : paths;
   await resolve(connection, stagedContent, { ...conversion, folder: redacts ? scratch : folder });
-  const report = await reportOn(connection, resolved, conversion, intake);
+  const report = { ...(await reportOn(connection, resolved, conversion, intake)), pruned: lost };
   engine.close();
 
-  let manifest = newManifest(conversion.sources, settings);
+  let manifest = newManifest(conversion.sources, settings, conversion.keeping);
   if (redacts) {
     const { redactManifest, redactTables } = await import('./redacted-copy.js');
     await redactTables(resolved, paths, scratch, settings);
@@ -75,11 +75,4 @@ export async function runPipeline(
   }
   await writeManifest(folder, manifest);
   return report;
-}
-
-async function allFiles(connection: DuckDBConnection, bases: readonly StoredDataset[]): Promise<CarriedFile[]> {
-  const files: CarriedFile[] = [];
-  for (const [base, dataset] of bases.entries())
-    for (const row of await readLedger(connection, dataset)) files.push({ base, row });
-  return files;
 }

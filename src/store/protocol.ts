@@ -6,20 +6,20 @@ import type { InputFile, InputSource } from '../sources/input.js';
 import type { Dependency } from '../sources/sidecars.js';
 import type { Batch } from '../tables/batch.js';
 import type { StagedTable } from '../tables/staging.js';
-import type { StoredDataset } from './manifest.js';
+import type { Keeping, StoredDataset } from './manifest.js';
 import type { Progress, Settings } from './options.js';
 import type { ConversionReport } from './report.js';
 
 export interface Conversion {
   /** For the manifest. */
   sources: InputSource[];
+  keeping: Keeping;
   files: InputFile[];
   /** Inputs that are other shards' to convert. */
   elsewhere?: InputFile[];
   /** Datasets whose rows are carried over: the one being updated, or those being merged. */
   bases: StoredDataset[];
-  /** Set for an update. `hasNewSettings` means that the rows must be resolved again even if no file has changed. */
-  update: { prune: boolean; unlisted: string[]; hasNewSettings: boolean } | null;
+  update: Update | null;
   settings: Settings;
   /** An empty folder for the dataset. It stays empty if an update finds nothing to do. */
   folder: string;
@@ -27,12 +27,30 @@ export interface Conversion {
   scratch: string;
   /** Also write the flat table to this file. */
   flatFile: string | null;
+  /** Finding no session is no error. */
+  mayBeEmpty?: boolean;
+}
+
+export interface Update {
+  /** What is new: files to read, the dataset `bases[1]`, or nothing at all. */
+  from: 'logs' | 'dataset' | 'nothing';
+  prune: boolean;
+  /** Only counts what pruning would lose, and writes nothing. */
+  isTrial: boolean;
+  /** Repositories whose files are not among the inputs, yet are not gone. */
+  unlisted: readonly string[];
+  /** The rows must be resolved again even if no file has changed. */
+  hasNewSettings: boolean;
+  /** The two datasets were redacted differently. */
+  hasNewSecrets?: boolean;
 }
 
 /** A file with its place in `Conversion.files`. Members of archives are numbered after those. */
 export interface NumberedFile {
   key: number;
   file: InputFile;
+  /** In an update, the `checksum` that the ledger has for its name. */
+  earlierChecksum?: string | undefined;
 }
 
 export type ToConverter = { kind: 'convert'; conversion: Conversion } | ({ kind: 'arrived' } & NumberedFile);
@@ -69,6 +87,10 @@ export interface FileResult {
   /** Null for a sound archive, whose members stand in for it. */
   report: FileReport | null;
   bytesRead: number;
+  /** Null for a database, which is not read from start to end. */
+  checksum: string | null;
+  /** It begins with the bytes of `earlierChecksum`. */
+  hasOnlyGrown: boolean;
   someBadLines: BadLine[];
   dependencies: Dependency[];
   members: InputFile[];

@@ -3,12 +3,13 @@ import { rm } from 'node:fs/promises';
 import { join } from 'node:path';
 import { throwIfAborted } from '../errors.js';
 import { CONTENT_TEXTS, contentCells, JSON_COLUMNS, textColumns } from '../redact/cells.js';
+import { keyedDigest } from '../redact/key.js';
 import { createKnownTables } from '../redact/known-tables.js';
 import { PLACEHOLDER } from '../redact/placeholder.js';
 import { type PoolOptions, RedactorPool } from '../redact/pool.js';
 import { createRedactor } from '../redact/redactor.js';
 import { type Engine, startEngine } from '../sql/engine.js';
-import { type Compression, copyToParquet, readParquet } from '../sql/parquet.js';
+import { type Compression, copyToParquet, readParquet, type TablePaths } from '../sql/parquet.js';
 import { identifier, literal, selectAs } from '../sql/text.js';
 import { withAllColumns } from '../sql/views.js';
 import { layoutOf } from '../tables/column.js';
@@ -16,6 +17,7 @@ import { TABLE_NAMES, TABLES, type TableName } from '../tables/schema.js';
 import { TableLoader } from './chunks.js';
 import { type Manifest, tablePaths, writeManifest } from './manifest.js';
 import type { Workspace } from './output.js';
+import { withKeyedHashes } from './redacted-hashes.js';
 
 type Paths = Record<TableName, string>;
 type Description = Omit<Manifest, 'files'>;
@@ -33,7 +35,7 @@ const MAX_HELD_CHARACTERS = 4 * 2 ** 20;
 
 /** Fills `space.folder` with a complete redacted dataset. */
 export async function writeRedactedDataset(
-  source: { paths: Paths; manifest: Description },
+  source: { paths: TablePaths; manifest: Description },
   space: Workspace,
   options: Partial<CopyOptions> = {},
 ): Promise<void> {
@@ -43,13 +45,19 @@ export async function writeRedactedDataset(
   await writeManifest(space.folder, { ...manifest, options: { ...manifest.options, compression } });
 }
 
+export function redactionOf({ secrets = [] }: { secrets?: readonly string[] | undefined }) {
+  return { digest: keyedDigest(JSON.stringify(secrets.toSorted())), has_own_secrets: secrets.length > 0 };
+}
+
 export async function redactManifest(manifest: Description, options: PoolOptions): Promise<Description> {
   const redactor = await createRedactor(options);
   const { text } = redactor.knowing(redactor.learn(JSON.stringify(manifest.sources), true) ?? []);
+  const redaction = redactionOf(options);
   const { prices } = manifest.options;
   const renamed = prices && Object.fromEntries(Object.entries(prices).map(([model, price]) => [text(model), price]));
   return {
     ...manifest,
+    redaction: { ...redaction, has_own_secrets: redaction.has_own_secrets || !!manifest.redaction?.has_own_secrets },
     options: { ...manifest.options, prices: renamed, redact: true },
     sources: JSON.parse(JSON.stringify(manifest.sources), (_, value) =>
       typeof value === 'string' ? text(value) : value,
@@ -57,7 +65,7 @@ export async function redactManifest(manifest: Description, options: PoolOptions
   };
 }
 
-export async function redactTables(from: Paths, to: Paths, scratch: string, options: CopyOptions): Promise<void> {
+export async function redactTables(from: TablePaths, to: Paths, scratch: string, options: CopyOptions): Promise<void> {
   const { signal, compression, memoryBytes = MEMORY_BYTES } = options;
   const spill = join(scratch, 'redaction-spill');
   const knownFile = join(scratch, 'redaction-known.bin');
@@ -77,7 +85,7 @@ export async function redactTables(from: Paths, to: Paths, scratch: string, opti
       await createKnownTables(pool, { read, run: (statement) => connection.run(statement) }, 'true', knownFile);
       const changed = await stageNames(engine, pool);
       await stageContent(engine, pool);
-      const final = finalQueries(changed);
+      const final = await withKeyedHashes(connection, finalQueries(changed));
       return { ...final, content: options.keptContent?.(`FROM (${final.content})`) ?? final.content };
     });
     for (const table of TABLE_NAMES) {
@@ -215,9 +223,9 @@ function finalQueries(changed: Set<string>): Record<TableName, string> {
     FROM content ANTI JOIN (SELECT session_id, seq FROM texts) USING (session_id, seq)
     UNION ALL BY NAME FROM texts`;
   return {
-    sessions: `${renamed('sessions', 'FROM sessions')} ORDER BY started_at, session_id`,
+    sessions: renamed('sessions', 'FROM sessions'),
     events: renamed('events', events),
     content: renamed('content', content),
-    files: `${renamed('files', 'FROM files')} ORDER BY source_dataset NULLS FIRST, source_file`,
+    files: renamed('files', 'FROM files'),
   };
 }

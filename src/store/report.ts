@@ -1,9 +1,8 @@
 import type { DuckDBConnection } from '@duckdb/node-api';
 import { TracetabError } from '../errors.js';
 import type { FailedRepository, InputFile } from '../sources/input.js';
-import { readParquet } from '../sql/parquet.js';
+import { readParquet, type TablePaths } from '../sql/parquet.js';
 import { plainValue } from '../sql/values.js';
-import type { TableName } from '../tables/schema.js';
 import type { Intake } from './intake.js';
 import type { Conversion } from './protocol.js';
 
@@ -34,13 +33,13 @@ export interface ConversionReport {
   problems: Problem[];
   /** Hub repositories that were missing, closed or out of reach. The other inputs were converted. */
   failedRepositories: FailedRepository[];
+  /** Sessions that `prune` dropped, or cut back to what their logs still hold. */
+  pruned: number;
   /** False if an update found nothing to change. */
   written: boolean;
 }
 
-type Paths = Record<TableName, string>;
-
-const totals = (paths: Paths) => `
+const totals = (paths: TablePaths) => `
   WITH of_events AS (
     SELECT count(*) AS events, count(*) FILTER (is_replay AND type = 'assistant_message') AS replayedResponses,
       coalesce(list_sort(list(DISTINCT concat_ws('@', model, nullif(service_tier, 'standard'))) FILTER (
@@ -66,20 +65,20 @@ const totals = (paths: Paths) => `
   )
   FROM of_files, of_events`;
 
-const reasons = (paths: Paths) => `
+const reasons = (paths: TablePaths) => `
   SELECT count(*), min(source_file), reason FROM ${readParquet(paths.files)} GROUP BY reason
   ORDER BY bool_or(status = 'failed') DESC, 1 DESC, 2 LIMIT 8`;
 
 export async function reportOn(
   connection: DuckDBConnection,
-  paths: Paths,
-  { sources, settings }: Conversion,
+  paths: TablePaths,
+  { sources, settings, mayBeEmpty }: Conversion,
   intake: Intake,
 ): Promise<ConversionReport> {
   const [counts] = (await connection.runAndReadAll(totals(paths))).convertRowObjects(plainValue) as unknown as [
     ConversionReport,
   ];
-  if (!counts.sessions && !settings.shard) {
+  if (!counts.sessions && !settings.shard && !mayBeEmpty) {
     const groups = (await connection.runAndReadAll(reasons(paths))).convertRows(plainValue) as [
       number,
       string,
@@ -103,5 +102,5 @@ export async function reportOn(
     for (const { line, problem } of someBadLines) problems.push({ file, line, message: problem });
   }
   problems.sort((a, b) => (a.file === b.file ? (a.line ?? 0) - (b.line ?? 0) : a.file < b.file ? -1 : 1));
-  return { ...counts, read, problems, failedRepositories: [], written: true };
+  return { ...counts, read, problems, failedRepositories: [], pruned: 0, written: true };
 }

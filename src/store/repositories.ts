@@ -4,22 +4,26 @@ import { compare } from '../sources/discover.js';
 import { describeFailures } from '../sources/hub/failure.js';
 import type { NeedsFiles } from '../sources/hub/repositories.js';
 import type { FailedRepository } from '../sources/input.js';
-import { readParquet } from '../sql/parquet.js';
+import type { LedgerRow } from './ledger.js';
 import type { StoredDataset } from './manifest.js';
 import type { ConversionReport } from './report.js';
 
-/** A failed file is tried again, and a duplicate may have to stand in for a copy that has changed. */
+/** A failed or outdated file is read again, and a duplicate may have to stand in for a copy that has changed. */
 export async function needsOfUpdate(base: StoredDataset | null, prune: boolean): Promise<NeedsFiles> {
   if (!base || prune) return () => true;
-  const { startEngine } = await import('../sql/engine.js');
+  const [{ startEngine }, { isOutdated, readLedger }] = await Promise.all([
+    import('../sql/engine.js'),
+    import('./ledger.js'),
+  ]);
   const engine = await startEngine({});
   try {
-    const result = await engine.connection.runAndReadAll(`
-      SELECT source_dataset, bool_or(status = 'failed') FROM ${readParquet(base.paths.files)}
-      WHERE status = 'failed' OR n_duplicates > 0 GROUP BY source_dataset`);
-    const hasFailed = new Map(result.getRowsJS() as [string, boolean][]);
+    const ledger = await readLedger(engine.connection, base);
+    const repositoriesOf = (test: (row: LedgerRow) => unknown) =>
+      new Set(ledger.filter(test).map((row) => row.source_dataset));
+    const toRead = repositoriesOf((row) => row.status === 'failed' || isOutdated(row, base));
+    const withDuplicates = repositoriesOf((row) => row.n_duplicates);
     const { since, until } = base.manifest.options;
-    return (id, isAnythingNew) => hasFailed.get(id) || (isAnythingNew && (hasFailed.has(id) || !!(since ?? until)));
+    return (id, isAnythingNew) => toRead.has(id) || (isAnythingNew && (withDuplicates.has(id) || !!(since ?? until)));
   } finally {
     engine.close();
   }

@@ -14,13 +14,32 @@ import { readRowGroups } from './parquet/row-groups.js';
 import type { Conversion } from './protocol.js';
 import { createRates } from './rates.js';
 import { runScript } from './script.js';
+import { hashTexts } from './step-texts.js';
+
+/** Adds the carried sessions to the staged ones. Returns how many pruning has lost, and how many of those were local. */
+export async function gatherStates(
+  connection: DuckDBConnection,
+  stagedContent: readonly string[],
+  { bases, update }: Conversion,
+): Promise<{ lost: number; lostLocally: number }> {
+  await runScript(connection, 'set-up');
+  await carryOver(connection, bases);
+  await runScript(connection, 'states');
+  await hashTexts(connection, stagedContent, bases);
+  await runScript(connection, 'covers');
+  if (!update?.prune) return { lost: 0, lostLocally: 0 };
+  await runScript(connection, 'prune');
+  const counts = await connection.runAndReadAll('SELECT count(*), count(*) - count(source_dataset) FROM lost');
+  const [lost, lostLocally] = counts.getRowsJS()[0] ?? [];
+  return { lost: Number(lost), lostLocally: Number(lostLocally) };
+}
 
 export async function resolve(
   connection: DuckDBConnection,
   stagedContent: readonly string[],
   conversion: Conversion,
 ): Promise<void> {
-  const { folder, scratch, bases, settings } = conversion;
+  const { folder, scratch, settings } = conversion;
   const paths = tablePaths(folder);
   const write = async (table: TableName, from: string) => {
     const path = join(scratch, `whole-${table}.parquet`);
@@ -29,8 +48,6 @@ export async function resolve(
     await assembleTable(paths[table], [file], file.groups);
   };
 
-  await runScript(connection, 'set-up');
-  await carryOver(connection, bases);
   await runScript(connection, 'twins', 'duplicates', 'delegation', 'lineage');
   await runScript(connection, 'inheritance', 'replays', 'family', 'usage', 'totals');
   await createRates(connection, settings.prices);

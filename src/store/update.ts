@@ -1,38 +1,44 @@
 // Decides which files an update reads again, and which rows it carries over.
 import type { DuckDBConnection } from '@duckdb/node-api';
+import type { FileReport } from '../formats/file-report.js';
 import { IN_ARCHIVE, type InputFile } from '../sources/input.js';
 import { Sidecars } from '../sources/sidecars.js';
 import { readParquet } from '../sql/parquet.js';
-import { VERSION } from '../version.js';
 import type { Intake } from './intake.js';
 import {
   type CarriedFile,
   dependenciesOf,
   gaveSessions,
+  isOutdated,
   type LedgerRow,
   placeOf,
   placeOfDependency,
   placeOfFile,
   placeOfRow,
   readLedger,
+  type Standing,
   sidecarsUsedBy,
 } from './ledger.js';
-import type { StoredDataset } from './manifest.js';
-import type { Conversion } from './protocol.js';
+import { isArchive, type StoredDataset } from './manifest.js';
+import type { Conversion, FileResult } from './protocol.js';
+import { unreadableAmong } from './unreadable.js';
 
 const duplicateFiles = (sessions: string) => `
   SELECT DISTINCT source_dataset, source_file, copy.source_dataset, copy.source_file
   FROM (
     SELECT source_dataset, source_file,
       unnest(from_json(logged_facts -> 'duplicates', '[{"source_dataset": "VARCHAR", "source_file": "VARCHAR"}]')) AS copy
-    FROM ${readParquet(sessions)}
+    FROM ${sessions}
   )`;
 
-type Pair = [dataset: string | null, keeper: string, copyDataset: string | null, copy: string];
+const filesWithEarlierStates = (sessions: string) => `
+  SELECT DISTINCT source_dataset, source_file FROM ${sessions} WHERE (logged_facts ->> 'earlier_state') IS NOT NULL`;
+
+type Place = [dataset: string | null, name: string];
 
 export interface Outcome {
   carried: CarriedFile[];
-  /** Files that failed this time, and keep the rows that they had. */
+  /** Files that gave no session this time, and keep the row that they had. */
   dropped: Set<number>;
   hasChanges: boolean;
 }
@@ -43,74 +49,114 @@ export class UpdatePlan {
   private readonly keys = new Map<string, number>();
   /** The ledger's rows by the input that they came from: one row, or one for each member of an archive. */
   private readonly earlier = new Map<number, LedgerRow[]>();
-  private readonly kept: LedgerRow[] = [];
+  /** The rows of files that are not among the inputs. */
+  private readonly missing: LedgerRow[] = [];
+  /** The places that pruning may remove. */
   private readonly pruned = new Set<string>();
+  private readonly checksums = new Map<string, string | null>();
+  private readonly base: StoredDataset;
 
   private constructor(private readonly conversion: Conversion) {
+    this.base = conversion.bases[0] as StoredDataset;
     for (const [key, file] of conversion.files.entries()) this.keys.set(placeOfFile(file), key);
   }
 
   static async make(connection: DuckDBConnection, conversion: Conversion): Promise<UpdatePlan> {
-    const base = conversion.bases[0] as StoredDataset;
     const plan = new UpdatePlan(conversion);
-    plan.compare(await readLedger(connection, base));
-    // Other decoders may read the same bytes differently.
-    const { tracetab_version, options } = base.manifest;
-    if (tracetab_version !== VERSION || `${options.customAgents}` !== `${conversion.settings.customAgents}`)
-      plan.readAll();
+    const { manifest, paths } = plan.base;
+    const rowsOf = async <Row>(query: string) => (await connection.runAndReadAll(query)).getRowsJS() as Row[];
+    plan.compare(await readLedger(connection, plan.base));
+    if (`${manifest.options.customAgents}` !== `${conversion.settings.customAgents}`) plan.readAll();
+    // What such a file holds now may have been dropped for a fuller state, which is about to go.
+    for (const place of conversion.update?.prune
+      ? await rowsOf<Place>(filesWithEarlierStates(readParquet(paths.sessions)))
+      : [])
+      plan.read(...place);
     if (!plan.stale.size && !plan.pruned.size) return plan;
 
     // A session outside the period has no rows, yet decides what is a replay.
     if (conversion.settings.since ?? conversion.settings.until) plan.readAll();
     // Nor has a duplicate, which may have to take the place of the copy that was kept.
-    const pairs = (await connection.runAndReadAll(duplicateFiles(base.paths.sessions))).getRowsJS() as Pair[];
+    const pairs = await rowsOf<[...keeper: Place, ...copy: Place]>(duplicateFiles(readParquet(paths.sessions)));
     for (let known = -1; known < plan.stale.size; ) {
       known = plan.stale.size;
-      for (const [dataset, keeper, copyDataset, copy] of pairs) {
-        const isGone = plan.pruned.has(placeOf(dataset, keeper)) || plan.stale.has(plan.keyOf(dataset, keeper) ?? -1);
-        const key = plan.keyOf(copyDataset, copy);
-        if (isGone && key !== undefined) plan.stale.add(key);
+      for (const [dataset, keeper, ...copy] of pairs) {
+        if (plan.pruned.has(placeOf(dataset, keeper)) || plan.stale.has(plan.keyOf(dataset, keeper) ?? -1))
+          plan.read(...copy);
       }
     }
     plan.readLoneSidecars();
     return plan;
   }
 
+  readonly earlierChecksumOf = (file: InputFile): string | undefined =>
+    this.checksums.get(placeOfFile(file)) ?? undefined;
+
   /** What to carry over, now that the stale files have been read. */
   outcome(intake: Intake): Outcome {
-    const rows = [...this.kept];
-    const dropped = new Set<number>();
-    let hasChanges = this.pruned.size > 0 || this.conversion.update?.hasNewSettings === true;
-    const read = new Set([...intake.results.keys()].map((key) => placeOfFile(intake.files[key] as InputFile)));
-    for (const [key, file] of this.conversion.files.entries()) {
-      const earlier = this.earlier.get(key) ?? [];
-      const result = intake.results.get(key);
-      const hasFailed = result?.report?.status === 'failed' && !result.members.length;
-      const failedAlike = ({ etag, reason }: LedgerRow) => etag === file.etag && reason === result?.report?.reason;
-      if (!result) {
-        rows.push(...earlier.map((row) => (row.etag === null ? row : { ...row, source_revision: file.revision })));
-        hasChanges ||= earlier.some((row) => row.etag !== null && row.source_revision !== file.revision);
-      } else if (hasFailed && (earlier.some(gaveSessions) || earlier.some(failedAlike))) {
-        rows.push(...earlier);
-        dropped.add(key);
-      } else {
-        // What came through a pipe last time was another file of the same name.
-        if (file.bytes === null) rows.push(...earlier);
-        else if (!this.conversion.update?.prune) {
-          // A member that has left its archive is a deleted log. Having no etag marks it as one.
-          const departed = earlier.filter((row) => !read.has(placeOfRow(row)));
-          rows.push(...departed.map((row) => ({ ...row, etag: null })));
-        }
-        hasChanges = true;
-      }
+    const { files, update } = this.conversion;
+    const outcome: Outcome = { carried: [], dropped: new Set(), hasChanges: update?.hasNewSettings === true };
+    const carry = (row: LedgerRow, standing: Standing) => {
+      outcome.carried.push({ base: 0, row, standing, isOutdated: isOutdated(row, this.base) });
+      // A dataset that outlives a log becomes an archive, and its manifest must say so.
+      outcome.hasChanges ||= standing === 'gone' && (update?.prune === true || !isArchive(this.base.manifest));
+    };
+    const readings = new Map<string, Reading>();
+    for (const [key, result] of intake.results) {
+      const file = intake.files[key] as InputFile;
+      if (result.report) readings.set(placeOfFile(file), { ...result, report: result.report, file });
     }
-    return { carried: rows.map((row) => ({ base: 0, row })), dropped, hasChanges };
+    const found = [...files.map((file) => ({ file, report: file.verdict })), ...readings.values()].flatMap(
+      ({ file, report }) =>
+        report ? { ...report, source_dataset: file.dataset, source_file: file.name, bytes: file.bytes } : [],
+    );
+    const isUnreadable = unreadableAmong(found, update?.unlisted ?? []);
+    // For all that a trial knows, the dataset holds the only copy that can still be read.
+    const absence = (row: LedgerRow) => (isUnreadable(row) && !update?.isTrial ? 'unreadable' : 'gone');
+
+    for (const row of this.missing) carry(row, absence(row));
+    for (const [key, file] of files.entries()) {
+      const isRead = intake.results.has(key);
+      for (const row of this.earlier.get(key) ?? []) {
+        const reading = readings.get(placeOfRow(row));
+        if (!isRead && hasLeft(row, file)) carry(row, absence(row));
+        else if (!isRead) {
+          carry({ ...row, source_revision: file.revision }, 'current');
+          outcome.hasChanges ||= row.source_revision !== file.revision;
+        } else if (!reading) {
+          // A member that has left its archive is a deleted log. Having no etag marks it as one.
+          if (gaveSessions(row) || row.source_file !== file.name) carry({ ...row, etag: null }, absence(row));
+        } else if (this.keepsRow(row, reading)) {
+          outcome.dropped.add(reading.key);
+          // A member takes its archive's new etag, or the whole archive would be read every time.
+          const etag = reading.report.status === 'failed' ? reading.file.etag : null;
+          carry(reading.file.member ? { ...row, etag } : row, gaveSessions(row) ? absence(row) : 'current');
+        } else carry(row, holdsAllOf(row, reading) ? 'replaced' : 'changed');
+      }
+      outcome.hasChanges ||= isRead && !outcome.dropped.has(key);
+    }
+    return outcome;
+  }
+
+  /** A log that fails, is emptied or is no longer understood keeps its row and its sessions, as a deleted one does. */
+  private keepsRow(row: LedgerRow, reading: Reading): boolean {
+    const { report, file } = reading;
+    if (report.status === 'converted') return false;
+    if (report.status === 'failed')
+      return gaveSessions(row) || (row.etag === file.etag && row.reason === report.reason);
+    const isOnPurpose = row.source_dataset !== null || (report.isSetAside && holdsAllOf(row, reading));
+    return gaveSessions(row) && !isOnPurpose && !this.conversion.update?.prune;
+  }
+
+  private read(dataset: string | null, name: string): void {
+    const key = this.keyOf(dataset, name);
+    if (key !== undefined) this.stale.add(key);
   }
 
   /** A sidecar's row no longer tells why it would be skipped, which matters if no log turns out to use it. */
   private readLoneSidecars(): void {
-    const staying = [...this.kept, ...[...this.earlier].flatMap(([key, rows]) => (this.stale.has(key) ? [] : rows))];
-    const used = sidecarsUsedBy(staying);
+    const staying = [...this.missing, ...[...this.earlier].flatMap(([key, rows]) => (this.stale.has(key) ? [] : rows))];
+    const used = sidecarsUsedBy(staying.filter((row) => !this.pruned.has(placeOfRow(row))));
     for (const [key, rows] of this.earlier)
       if (rows.some((row) => row.status === 'sidecar' && !used.has(placeOfRow(row)))) this.stale.add(key);
   }
@@ -124,11 +170,12 @@ export class UpdatePlan {
     const unlisted = new Set<unknown>(update?.unlisted);
     for (const row of ledger) {
       const key = this.keyOf(row.source_dataset, row.source_file);
-      const isGone = key === undefined || (row.etag === null && row.source_file !== files[key]?.name);
+      const isGone = key === undefined || hasLeft(row, files[key] as InputFile);
       if (isGone && update?.prune && !unlisted.has(row.source_dataset)) this.pruned.add(placeOfRow(row));
-      else if (key === undefined) this.kept.push(row);
-      else if (this.earlier.has(key)) this.earlier.get(key)?.push(row);
-      else this.earlier.set(key, [row]);
+      if (key === undefined) this.missing.push(row);
+      else if (!this.earlier.get(key)?.push(row)) this.earlier.set(key, [row]);
+      if (key !== undefined && !isGone && isOutdated(row, this.base)) this.stale.add(key);
+      this.checksums.set(placeOfRow(row), row.checksum);
     }
     for (const [key, file] of files.entries()) if (!isSame(file, this.earlier.get(key))) this.stale.add(key);
 
@@ -164,9 +211,28 @@ export class UpdatePlan {
   }
 }
 
+type Reading = FileResult & { report: FileReport; file: InputFile };
+
+/** Whether a row is that of a member which is no longer in the archive `file`. */
+function hasLeft(row: LedgerRow, file: InputFile): boolean {
+  return row.etag === null && row.source_file !== file.name;
+}
+
+/** Whether the new reading was certainly made from all that the earlier one was. Otherwise their sessions are compared. */
+function holdsAllOf(row: LedgerRow, { file, hasOnlyGrown, dependencies }: Reading): boolean {
+  // A repository keeps its own history.
+  if (file.dataset) return true;
+  const isUntouched = !row.checksum && !file.isNamesake && row.etag !== null && row.etag === file.etag;
+  const digests = new Set(dependencies.map(({ digest }) => digest));
+  const hasSameSidecars = dependenciesOf(row).every(
+    ({ path, digest }) => !digest || path.endsWith('/') || digests.has(digest),
+  );
+  return (hasOnlyGrown || isUntouched) && hasSameSidecars;
+}
+
 function isSame(file: InputFile, rows: readonly LedgerRow[] = []): boolean {
   const [row] = rows;
-  if (!row) return false;
+  if (!row || file.isNamesake) return false;
   if (file.verdict?.status === 'skipped') return row.reason === file.verdict.reason;
   // A file that could not be read may be readable now. A failed member of a sound archive would only fail again.
   const etags = new Set(rows.flatMap(({ etag }) => etag ?? []));

@@ -54,7 +54,10 @@ export const SESSIONS = {
   ...TOKENS,
   cost_total: ['DOUBLE', 'Sum of `cost`, in US dollars'],
   n_unpriced: ['BIGINT', 'Events with tokens but no cost. If any, `cost_total` is a lower bound'],
-  n_partial_usage: ['BIGINT', 'Responses with partial or no usage. If any, the token sums are lower bounds'],
+  n_partial_usage: [
+    'BIGINT',
+    'Responses and compactions with partial or no usage. If any, the token sums are lower bounds',
+  ],
   task: ['VARCHAR', "Task name from a benchmark's result file"],
   reward: ['DOUBLE', "Reward from a benchmark's result file"],
   logged_facts: ['VARCHAR', 'JSON that updates and merges resolve from. Its shape is not part of the contract'],
@@ -93,7 +96,10 @@ export const EVENTS = {
   exit_code: ['BIGINT', "A command's exit status"],
   duration_ms: ['BIGINT', 'How long a tool ran, as logged or from timestamps'],
   ...TOKENS,
-  usage_is_partial: ['BOOLEAN', "The log lacks the response's final count, so `output_tokens` is a lower bound"],
+  usage_is_partial: [
+    'BOOLEAN',
+    'The log lacks the final count of this response or compaction, so its tokens are a lower bound',
+  ],
   cost: ['DOUBLE', 'US dollars'],
   cost_source: ['VARCHAR', '`logged` by the agent or `estimated` from list prices'],
   is_inherited: ['BOOLEAN', 'The log marks it as copied from another session'],
@@ -130,6 +136,8 @@ export const FILES = {
   first_bad_line: ['BIGINT', 'The first of them, from 1'],
   n_unknown: ['BIGINT', 'Records that became `unknown` events'],
   sidecars: ['VARCHAR', 'JSON: what was looked for beside it, so that an update can tell when that has changed'],
+  checksum: ['VARCHAR', 'Length and CRC-32 of what was read, by which an update knows a log that has only grown'],
+  read_by: ['VARCHAR', 'The version of tracetab that read it'],
 } as const satisfies Columns;
 
 export const TABLES = { sessions: SESSIONS, events: EVENTS, content: CONTENT, files: FILES } as const;

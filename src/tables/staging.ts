@@ -18,6 +18,8 @@ export const FACTS = {
   position: 'INTEGER',
   suffix: 'VARCHAR',
   digest: 'VARCHAR',
+  /** Set once its file no longer holds it: 1 for what the file held first, 2 for what it held next. */
+  earlier_state: 'INTEGER',
   origin: 'VARCHAR',
   copies_are_faithful: 'BOOLEAN',
   cannot_record: 'VARCHAR',
@@ -139,6 +141,7 @@ export class StagingSink implements Sink {
       id_path: session.idPath,
       written_id: id,
       digest: session.digest(),
+      earlier_state: null,
       copies_are_faithful: traits.copiesAreFaithful,
       cannot_record: JSON.stringify(traits.cannotRecord ?? []),
       children: JSON.stringify(info.children, (_, value) => (typeof value === 'string' ? value.toWellFormed() : value)),

@@ -18,7 +18,7 @@ import { join, resolve } from 'node:path';
 import { pathToFileURL } from 'node:url';
 import { beforeAll, describe, expect, test } from 'vitest';
 import { convert, merge, TraceDataset } from '../../dist/index.js';
-import { findDataset } from '../../dist/store/manifest.js';
+import { findDataset } from '../../dist/store/find.js';
 import { replaceFile, replaceFolder } from '../../dist/store/output.js';
 import { CLI, start } from '../support/cli';
 import { logFolder, tempFolder } from '../support/files';

@@ -17,7 +17,6 @@ export async function convertEach(inputs: string[], parent: string, options: Con
     const step = errorColors.dim(`[${results.push(result)}/${jobs.length}]`);
     if ('failure' in result)
       tell(`${step} ${errorColors.red('failed:')} ${oneLine(`${job.id}: ${result.failure.message}.`)}`);
-    else if (!result.report) tell(`${step} ${oneLine(`${job.id}: already in ${job.output}`)}`);
     else {
       const { sessions, written } = result.report;
       tell(
@@ -28,7 +27,7 @@ export async function convertEach(inputs: string[], parent: string, options: Con
   }
 
   const datasets = results.flatMap((result) =>
-    'report' in result ? { id: result.id, output: result.output, written: false, ...result.report } : [],
+    'report' in result ? { id: result.id, output: result.output, ...result.report } : [],
   );
   const failedRepositories = results.flatMap((result) => ('failure' in result ? result.failure : []));
   if (failedRepositories.length) process.exitCode = datasets.length ? EXIT.partial : EXIT.failed;

@@ -1,14 +1,13 @@
-import { writeFile } from 'node:fs/promises';
 import { InterruptionLedger, type InterruptionOptions } from '../../analysis/interruptions/ledger.js';
 import { dayOf, stoppedIn } from '../../analysis/interruptions/markdown.js';
 import { describeRate } from '../../analysis/interruptions/rates.js';
 import { excerpt } from '../../analysis/interruptions/terms.js';
 import { readSecretsFile } from '../../redact/own-secrets.js';
-import { replaceFile } from '../../store/output.js';
 import { withAnalysisData } from '../analysis-data.js';
 import type { ReadFlags } from '../flags.js';
 import { jsonOf } from '../json.js';
 import { counted } from '../numbers.js';
+import { writeOutput } from '../results.js';
 import { colors, errorColors, oneLine, print, screenWidth, tell, tellLabelled } from '../terminal.js';
 import { hanging } from '../wrap.js';
 
@@ -87,7 +86,7 @@ const ACTIONS = {
     warn(parts.drafts.warning);
     const text = options.json ? `${jsonOf(parts)}\n` : markdown;
     if (!options.output) return print(text);
-    await replaceFile(options.output, true, (path) => writeFile(path, text));
+    await writeOutput(options.output, [text]);
     tell(`Wrote ${oneLine(options.output)}`);
   },
 };

@@ -19,7 +19,7 @@ export function defineConvertCommands(program: Command): void {
     .option('-o, --output <path>', 'a folder for the tables, or x.parquet for one flat table');
   withWriteFlags(convert)
     .option('--update', 'read only new and changed files; keep sessions whose log is gone')
-    .option('--prune', 'with --update, drop sessions whose log is gone')
+    .option('--prune', 'with --update or --overwrite, drop what the logs no longer hold')
     .option('--no-content', 'leave out all message and tool text')
     .addOption(redactFlag())
     .addOption(secretsFlag('redact').implies({ redact: true }))
@@ -39,10 +39,9 @@ export function defineConvertCommands(program: Command): void {
     .description('join datasets, counting shared work once')
     .argument('<datasets...>', 'folders that convert wrote')
     .requiredOption('-o, --output <folder>', 'a folder for the tables');
-  withWriteFlags(merge).option(
-    '--prices <file>',
-    'JSON prices to use instead of those that the datasets were converted with',
-  );
+  withWriteFlags(merge)
+    .option('--prune', 'with --overwrite, drop sessions that only the output holds')
+    .option('--prices <file>', 'JSON prices to use instead of those that the datasets were converted with');
   withResourceFlags(merge).action(async (datasets, flags) =>
     (await import('../commands/merge.js')).run(datasets, flags),
   );

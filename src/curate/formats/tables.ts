@@ -8,7 +8,7 @@ import type { Job } from '../job.js';
 import type { Sink } from '../output/sink.js';
 
 export async function writeTables(job: Job, sink: Sink): Promise<void> {
-  const { manifest } = job.source;
+  const manifest = { ...job.source.manifest, is_archive: false, inputs_digest: undefined };
   const { redact, secrets = [], thinking, threads, signal } = job.settings;
   // One thread gives the same row groups every time.
   await job.run('SET threads = 1');
@@ -27,7 +27,7 @@ export async function writeTables(job: Job, sink: Sink): Promise<void> {
       const { writeRedactedDataset } = await import('../../store/redacted-copy.js');
       await writeRedactedDataset(
         { paths, manifest },
-        { folder, scratch: plain },
+        { folder, scratch: plain, isPrivate: true },
         { secrets: [...secrets], threads, signal, keptContent },
       );
       await rm(plain, { recursive: true });

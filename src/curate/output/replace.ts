@@ -1,11 +1,14 @@
 // Puts an export's files in place once all of them are complete. Files that no export wrote are left alone.
-import { cp, mkdir, opendir, readFile, rename, rm, rmdir, stat } from 'node:fs/promises';
+import { cp, mkdir, opendir, readdir, readFile, rename, rm, rmdir, stat } from 'node:fs/promises';
 import { dirname, join } from 'node:path';
 import { systemCode, TracetabError } from '../../errors.js';
 import { obj, objects } from '../../formats/values.js';
 import { tryParse } from '../../read/json.js';
-import { DATASET_FILES } from '../../store/manifest.js';
-import { replaceFile } from '../../store/output.js';
+import { setAccess } from '../../store/access.js';
+import { flushAll } from '../../store/flush.js';
+import { DATASET_FILES, readManifest } from '../../store/manifest.js';
+import { refuseLosingOnlyCopies } from '../../store/only-copies.js';
+import { type Origin, replaceFile } from '../../store/output.js';
 import type { Settings } from '../options.js';
 import type { ExportReport } from '../report.js';
 import type { Layout } from './layout.js';
@@ -26,32 +29,52 @@ interface Target {
 
 export function replaceExport(
   layout: Layout,
-  { format, overwrite }: Settings,
+  { format, overwrite, signal }: Settings,
+  origin: Origin,
   write: (stage: Stage) => Promise<ExportReport>,
 ): Promise<ExportReport> {
   const reportPath = layout.pathOf(layout.beside('report.json'));
-  return replaceFile(reportPath, true, async (report, { folder, scratch }) => {
-    const planned = layout.splits.map((split) => layout.pathOf(layout.data(split)));
-    const sides = [layout.beside('dropped.jsonl'), layout.beside('provenance.jsonl')].map((name) =>
-      layout.pathOf(name),
-    );
-    const targets = [...planned, ...sides].map((path) => ({ path, hasTables: format === 'tables' }));
-    targets.push(...(await earlierTargets(layout)));
-    if (!layout.extension) await refuseKind(layout.pathOf(layout.name), true);
-    for (const path of planned) await refuseKind(path, !layout.extension && !layout.hasRows);
-    if (!overwrite) for (const target of targets) await refuseAny(target);
+  return replaceFile(
+    reportPath,
+    true,
+    async (report, { folder, scratch, isPrivate }) => {
+      const planned = layout.splits.map((split) => layout.pathOf(layout.data(split)));
+      const sides = [layout.beside('dropped.jsonl'), layout.beside('provenance.jsonl')].map((name) =>
+        layout.pathOf(name),
+      );
+      const targets = [...planned, ...sides].map((path) => ({ path, hasTables: format === 'tables' }));
+      const earlier = await earlierTargets(layout);
+    targets.push(...earlier);
+      if (!layout.extension) await refuseKind(layout.pathOf(layout.name), true);
+      for (const path of planned) await refuseKind(path, !layout.extension && !layout.hasRows);
+      if (!overwrite) for (const target of targets) await refuseAny(target);
 
-    const result = await write({ folder, report, scratch });
-    // A lone file is replaced in one step. Splits go first, or a crash could leave an old one beside a new one.
-    const lone = planned.length === 1 ? planned[0] : null;
-    for (const target of targets) {
-      for await (const file of filesOf(target)) if (file !== lone) await rm(file, { recursive: true });
-      if (target.path !== layout.pathOf(layout.name)) await rmdir(target.path).catch(() => {});
-    }
-    await rm(reportPath, { force: true });
-    await moveInto(folder, layout.parent);
-    return result;
-  });
+      for (const { path } of targets.filter(({ hasTables }) => hasTables)) {
+        // An export of version 0.1.0 does not say that it is no archive, but its report does.
+        const isExport = earlier.length > 0 && !(await readManifest(path).catch(() => null))?.is_archive;
+        if (!isExport) await refuseLosingOnlyCopies(path, scratch, { options: { signal }, canPrune: false });
+      }
+
+      const result = await write({ folder, report, scratch });
+      const access = { usualMode: (await stat(folder)).mode, isPrivate };
+      for (const name of await readdir(folder)) {
+        const old = await stat(join(layout.parent, name)).catch(() => null);
+        await setAccess(join(folder, name), old, access);
+      }
+      // Flushing a file for each session is slow, and only needed if they replace others.
+      if (overwrite) await flushAll(folder);
+      // A lone file is replaced in one step. Splits go first, or a crash could leave an old one beside a new one.
+      const lone = planned.length === 1 ? planned[0] : null;
+      for (const target of targets) {
+        for await (const file of filesOf(target)) if (file !== lone) await rm(file, { recursive: true });
+        if (target.path !== layout.pathOf(layout.name)) await rmdir(target.path).catch(() => {});
+      }
+      await rm(reportPath, { force: true });
+      await moveInto(folder, layout.parent);
+      return result;
+    },
+    origin,
+  );
 }
 
 async function refuseKind(path: string, wantsFolder: boolean): Promise<void> {

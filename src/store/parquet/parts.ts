@@ -1,6 +1,6 @@
 // A table is one Parquet file, or when it is large a folder of parts.
 import { constants } from 'node:fs';
-import { copyFile, link, mkdir, readdir, realpath, stat } from 'node:fs/promises';
+import { copyFile, link, mkdir, realpath, rm, stat } from 'node:fs/promises';
 import { join } from 'node:path';
 import { type ParquetFile, type RowGroup, total, writeRowGroups } from './row-groups.js';
 
@@ -9,11 +9,7 @@ export const PART_BYTES = Number(process.env.TRACETAB_PART_BYTES) || 500e6;
 /** A part ends after the row group that fills it, and a table just over the limit is not worth splitting. */
 const MAX_PART_BYTES = PART_BYTES * 1.1;
 
-export async function partsOf(table: string): Promise<string[]> {
-  if (!(await stat(table)).isDirectory()) return [table];
-  const names = (await readdir(table)).filter((name) => name.endsWith('.parquet'));
-  return names.sort().map((name) => join(table, name));
-}
+export const partName = (index: number) => `part-${`${index}`.padStart(5, '0')}.parquet`;
 
 /** Whether a file is worth keeping as a part of a large table, rather than being joined with others or split. */
 export function isPartSized({ groups }: ParquetFile): boolean {
@@ -45,8 +41,7 @@ export async function assembleTable(
   const kept = whole.filter(isPartSized).map((file) => file.groups);
   for (const group of kept.flat()) wanted.delete(group);
   await mkdir(path);
-  for (const [index, part] of [...kept, ...packed(wanted)].entries())
-    await write(join(path, `part-${`${index}`.padStart(5, '0')}.parquet`), part);
+  for (const [index, part] of [...kept, ...packed(wanted)].entries()) await write(join(path, partName(index)), part);
 }
 
 function packed(groups: Iterable<RowGroup>): RowGroup[][] {
@@ -65,5 +60,12 @@ function packed(groups: Iterable<RowGroup>): RowGroup[][] {
 
 /** Two datasets can share a file, because tracetab replaces files and never writes into them. */
 async function linkOrCopy(source: string, target: string): Promise<void> {
-  await link(await realpath(source), target).catch(() => copyFile(source, target, constants.COPYFILE_FICLONE));
+  // `source` may be held open under a name that a commit has since given to another file.
+  const isLinked = await realpath(source)
+    .then((name) => link(name, target))
+    .then(async () => (await stat(source)).ino === (await stat(target)).ino)
+    .catch(() => false);
+  if (isLinked) return;
+  await rm(target, { force: true });
+  await copyFile(source, target, constants.COPYFILE_FICLONE);
 }

@@ -1,12 +1,23 @@
 -- Undoes the resolve step for the carried sessions of `base_sessions` and `base_events`.
 
+-- ledger.ts explains `standing`. What a changed file held before becomes its newest earlier state.
 CREATE TABLE carried AS
-SELECT s.*, file_key, (SELECT coalesce(max(key), 0) FROM staged_events) + row_number() OVER () AS key
+SELECT
+  s.* REPLACE (struct_update(facts, earlier_state := coalesce(
+    facts.earlier_state,
+    CASE WHEN standing = 'changed' THEN coalesce(max(facts.earlier_state) OVER (PARTITION BY file_key), 0) + 1 END
+  )) AS facts),
+  file_key, standing, is_outdated, (SELECT coalesce(max(key), 0) FROM staged_events) + row_number() OVER () AS key
 FROM base_sessions s
 JOIN (FROM carried_files JOIN staged_files USING (file_key)) f
-  ON f.base = s.base AND f.source_file = s.source_file AND f.source_dataset IS NOT DISTINCT FROM s.source_dataset;
+  ON f.base = s.base AND f.source_file = s.source_file AND f.source_dataset IS NOT DISTINCT FROM s.source_dataset
+WHERE standing <> 'replaced' OR facts.earlier_state IS NOT NULL;
 
-INSERT INTO carried_sessions SELECT key, base, session_id FROM carried;
+INSERT INTO carried_sessions
+SELECT key, base, session_id, standing = 'gone' OR facts.earlier_state IS NOT NULL, is_outdated, standing <> 'unreadable'
+FROM carried;
+
+INSERT INTO earlier_digests SELECT DISTINCT facts.digest, base FROM base_sessions WHERE facts.digest IS NOT NULL;
 
 CREATE VIEW carried_events AS FROM base_events JOIN (SELECT key, base, session_id FROM carried) USING (base, session_id);
 
@@ -68,15 +79,16 @@ WITH keepers AS (
   SELECT key, base, facts.duplicates FROM carried
   UNION ALL
   SELECT s.key, base, facts.duplicates
-  FROM (FROM base_sessions WHERE facts.duplicates IS NOT NULL) b
+  FROM (FROM base_sessions ANTI JOIN carried USING (base, session_id) WHERE facts.duplicates IS NOT NULL) b
   JOIN staged_files f ON f.source_file = b.source_file AND f.source_dataset IS NOT DISTINCT FROM b.source_dataset
   JOIN staged_sessions s ON s.file_key = f.file_key AND s.id = facts.id AND s.position = facts.position
-  WHERE f.file_key NOT IN (SELECT file_key FROM carried_files)
+  WHERE s.key NOT IN (SELECT key FROM carried)
 )
 SELECT key, f.file_key, copy.position, copy.n_sessions, copy.task, copy.reward, copy.origin, copy.ends
 FROM (SELECT key, base, unnest(duplicates) AS copy FROM keepers) s
 JOIN (FROM carried_files JOIN staged_files USING (file_key)) f
-  ON f.base = s.base AND f.source_file = copy.source_file AND f.source_dataset IS NOT DISTINCT FROM copy.source_dataset;
+  ON f.base = s.base AND f.source_file = copy.source_file AND f.source_dataset IS NOT DISTINCT FROM copy.source_dataset
+WHERE standing NOT IN ('changed', 'replaced');
 
 DROP VIEW carried_events;
 DROP TABLE carried;

@@ -1,10 +1,16 @@
 -- Decides which sessions are the same one seen twice. A session inside another's records shares its host's fate.
--- Makes: decoded, duplicates, dropped, kept.
+-- Makes: duplicates, dropped, kept.
 
-CREATE TABLE decoded AS
-SELECT s.*, f.source_dataset, f.source_revision, f.source_file
-FROM staged_sessions s JOIN staged_files f USING (file_key)
-WHERE f.status = 'converted';
+-- A result file may have gone while its log stayed.
+UPDATE staged_sessions s SET task = coalesce(s.task, earlier.task), reward = coalesce(s.reward, earlier.reward)
+FROM (
+  SELECT fuller, arg_max(COLUMNS(['task', 'reward']), earlier_state)
+  FROM (FROM covers UNION SELECT a.key, b.key FROM (FROM states WHERE earlier_state IS NOT NULL) a JOIN states b USING (digest))
+  JOIN decoded ON key = lesser
+  WHERE earlier_state IS NOT NULL AND coalesce(task, reward::VARCHAR) IS NOT NULL
+  GROUP BY fuller
+) earlier
+WHERE s.key = fuller;
 
 -- The spend of sessions that share an id, and the marks by which one copy of a response knows another. A growing log
 -- can gain a response's id or total after its first line, so any one mark is enough.
@@ -27,8 +33,8 @@ CREATE TABLE hosts AS
 SELECT
   key, agent, id, id_is_global, origin, digest, coalesce(n_responses, 0) AS n_responses, fingerprint,
   row_number() OVER (
-    ORDER BY list_position(['native', 'conversion', 'stream'], origin), n_responses DESC NULLS LAST, size.n_events DESC,
-      size.n_chars DESC, source_dataset NULLS FIRST, source_file, position
+    ORDER BY list_position(['native', 'conversion', 'stream'], origin), key IN (FROM superseded), n_responses DESC NULLS LAST,
+      size.n_events DESC, size.n_chars DESC, earlier_state NULLS FIRST, source_dataset NULLS FIRST, source_file, position
   ) AS rank
 FROM decoded
 JOIN (SELECT host_key AS key, sum(n_events) AS n_events, sum(n_chars) AS n_chars FROM decoded GROUP BY ALL) size USING (key)
@@ -54,12 +60,19 @@ WITH RECURSIVE
     WHERE b.rank < a.rank
     GROUP BY ALL
   ),
+  -- The dataset has the only copy of these, so every prompt and result counts, and not the responses alone.
+  irreplaceable AS (
+    SELECT rank FROM hosts JOIN states USING (key) WHERE is_absent AND key NOT IN (SELECT lesser FROM covers)
+  ),
   claims AS (
-    SELECT rank, better FROM equal
+    SELECT rank, better FROM equal ANTI JOIN irreplaceable USING (rank)
     UNION ALL
     SELECT stream.rank, log.rank FROM twins JOIN hosts stream USING (key) JOIN hosts log ON log.key = log_key
     UNION ALL
-    SELECT rank, better FROM overlaps_better JOIN hosts USING (rank, n_responses)
+    SELECT rank, better FROM overlaps_better JOIN hosts USING (rank, n_responses) ANTI JOIN irreplaceable USING (rank)
+    UNION ALL
+    SELECT a.rank, b.rank FROM covers JOIN hosts a ON a.key = lesser JOIN hosts b ON b.key = fuller
+    WHERE NOT a.id_is_global OR a.key IN (FROM superseded)
     UNION ALL
     SELECT rank, min(rank) OVER (PARTITION BY agent, digest) FROM hosts WHERE digest IS NOT NULL
     UNION ALL
@@ -68,7 +81,7 @@ WITH RECURSIVE
     FROM hosts a
     JOIN (FROM hosts WHERE id_is_global QUALIFY rank = min(rank) OVER (PARTITION BY agent, id)) b USING (id)
     WHERE CASE
-      WHEN a.origin = b.origin THEN a.agent = b.agent AND a.n_responses = 0
+      WHEN a.origin = b.origin THEN a.agent = b.agent AND a.n_responses = 0 AND a.rank NOT IN (FROM irreplaceable)
       ELSE a.agent = b.agent OR 'conversion' IN (a.origin, b.origin)
     END
   ),
@@ -120,6 +133,8 @@ WITH every AS (
   LEFT JOIN (
     SELECT key, [arg_min(marks, seq), arg_max(marks, seq)] AS ends FROM rival_responses GROUP BY key
   ) USING (key)
+  -- A state that its file has left behind is not that file's duplicate.
+  WHERE earlier_state IS NULL
   UNION ALL
   SELECT coalesce(keeper_key, key), file_key, position, n_sessions, task, reward, origin, ends
   FROM earlier_duplicates LEFT JOIN duplicates USING (key)

@@ -43,7 +43,7 @@ SELECT
   lag(key) OVER (PARTITION BY id, agent, origin = 'conversion' ORDER BY age) AS previous_key
 FROM (
   SELECT *, row_number() OVER (
-    ORDER BY created_at, first_time, last_time, first_total, source_dataset NULLS FIRST, source_file, position
+    ORDER BY created_at, first_time, last_time, first_total, source_dataset NULLS FIRST, source_file, earlier_state, position
   ) AS age
   FROM kept LEFT JOIN spans USING (key)
   WHERE id_is_global AND NOT (origin = 'conversion' AND key IN (SELECT key FROM pointers))
@@ -58,7 +58,7 @@ WITH host_ids AS (
 proposed AS (
   -- A sub-agent can be both inside its parent's stream and in a file of its own. The file keeps the plain id.
   SELECT *, row_number() OVER (
-    PARTITION BY host_id || id_path ORDER BY id_path, source_dataset NULLS FIRST, source_file, position, digest
+    PARTITION BY host_id || id_path ORDER BY id_path, source_dataset NULLS FIRST, source_file, earlier_state, position, digest
   ) AS nth
   FROM kept JOIN host_ids USING (host_key)
 )

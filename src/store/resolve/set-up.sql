@@ -27,8 +27,17 @@ CREATE MACRO recorded(cannot_record, event_type, n) AS
   CASE WHEN n > 0 THEN n WHEN NOT contains(cannot_record, event_type) THEN 0 END;
 
 -- What an update or a merge carries over besides rows. A plain conversion leaves these empty.
-CREATE TABLE carried_sessions (key INTEGER, base INTEGER, earlier_id VARCHAR);
+CREATE TABLE carried_sessions (
+  key INTEGER, base INTEGER, earlier_id VARCHAR, is_absent BOOLEAN, is_outdated BOOLEAN, is_prunable BOOLEAN
+);
+CREATE TABLE earlier_digests (digest VARCHAR, base INTEGER);
 CREATE TABLE earlier_duplicates (
   key INTEGER, file_key INTEGER, position INTEGER, n_sessions BIGINT, task VARCHAR, reward DOUBLE, origin VARCHAR, ends VARCHAR[][]
 );
 CREATE TABLE earlier_replays (key INTEGER, seq INTEGER);
+
+-- A file that failed halfway may have staged sessions, which do not count.
+CREATE VIEW decoded AS
+SELECT s.*, f.source_dataset, f.source_revision, f.source_file
+FROM staged_sessions s JOIN staged_files f USING (file_key)
+WHERE f.status = 'converted' OR s.earlier_state IS NOT NULL;

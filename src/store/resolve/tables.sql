@@ -90,7 +90,7 @@ LEFT JOIN turn_blocks ON turn_blocks.key = e.key AND block = e.seq // 60;
 CREATE VIEW final_files AS
 WITH present AS (
   SELECT file_key, count(chosen.key) AS n_sessions, count(kept.key) AS n_kept
-  FROM (SELECT key, file_key FROM decoded)
+  FROM (SELECT key, file_key FROM decoded WHERE earlier_state IS NULL OR key IN (SELECT key FROM kept))
   LEFT JOIN (SELECT key FROM kept) kept USING (key)
   LEFT JOIN (SELECT key FROM chosen) chosen USING (key)
   GROUP BY file_key
@@ -101,7 +101,8 @@ copies AS (
   GROUP BY file_key
 ),
 unknowns AS (
-  SELECT file_key, count(*) AS n_unknown FROM staged_events JOIN decoded USING (key) WHERE type = 'unknown' GROUP BY file_key
+  SELECT file_key, count(*) AS n_unknown FROM staged_events JOIN decoded USING (key)
+  WHERE type = 'unknown' AND earlier_state IS NULL GROUP BY file_key
 )
 -- A carried file has its earlier counts, which hold where the sessions behind them are no longer at hand.
 SELECT f.* REPLACE (

@@ -1,0 +1,67 @@
+// Who may read an output: no more people than could read what it was made from, unless its owner has said otherwise.
+import { constants, type Stats } from 'node:fs';
+import { chmod, chown, copyFile, readdir, realpath, rename, stat } from 'node:fs/promises';
+import { dirname, join, resolve, sep } from 'node:path';
+import type { StoredDataset } from './manifest.js';
+
+const OWNER = 0o700;
+
+/** Whether one of these folders is closed to other users. A folder that also holds `output` guards both alike. */
+export async function isAnyClosed(folders: Iterable<string>, output: string): Promise<boolean> {
+  const real = (path: string) => realpath(path).catch(() => resolve(path));
+  const beside = join(await real(dirname(resolve(output))), sep);
+  const seen = new Set<string>();
+  for (const start of new Set(folders)) {
+    for (
+      let folder = await real(start);
+      !seen.has(folder) && !beside.startsWith(join(folder, sep));
+      folder = dirname(folder)
+    ) {
+      seen.add(folder);
+      const { mode = 0 } = (await stat(folder).catch(() => null)) ?? {};
+      if (!(mode & constants.S_IXOTH)) return true;
+    }
+  }
+  return false;
+}
+
+/** Whether other users cannot read a dataset's text. */
+export async function isClosedDataset({ folder, paths }: StoredDataset, output: string): Promise<boolean> {
+  const { mode } = await stat(paths.content[0] as string);
+  return !(mode & constants.S_IROTH) || isAnyClosed([folder], output);
+}
+
+export interface Access {
+  /** The mode that the umask gives a new folder. */
+  usualMode: number;
+  isPrivate: boolean;
+}
+
+/**
+ * Gives a new file, or a folder with all that it holds, the mode and group of `old`, which it is about to replace.
+ * Only a mode that nobody chose gives way to privacy.
+ */
+export async function setAccess(path: string, old: Stats | null, access: Access): Promise<void> {
+  const usual = access.usualMode & 0o666;
+  const wanted = old ? old.mode & 0o666 : usual;
+  const fileMode = access.isPrivate && wanted === usual ? wanted & OWNER : wanted;
+  const stats = await stat(path);
+  const mode = stats.isDirectory() ? fileMode | ((fileMode & 0o444) >> 2) | OWNER : fileMode;
+  if (stats.isDirectory()) for (const name of await readdir(path)) await setAccess(join(path, name), old, access);
+  const gid = old?.gid ?? stats.gid;
+  if ((stats.mode & 0o777) === mode && stats.gid === gid) return;
+  // A file that is shared with another dataset must keep its mode there.
+  if (stats.isFile() && stats.nlink > 1) {
+    await copyFile(path, `${path}.copy`, constants.COPYFILE_FICLONE);
+    await rename(`${path}.copy`, path);
+  }
+  // What was meant for one group must not go to another.
+  const hasGroup =
+    stats.gid === gid ||
+    (await chown(path, -1, gid).then(
+      () => true,
+      () => false,
+    ));
+  // Some file systems have no modes.
+  await chmod(path, hasGroup ? mode : (mode & ~0o070) | ((mode & 0o007) << 3)).catch(() => {});
+}

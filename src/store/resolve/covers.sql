@@ -1,0 +1,126 @@
+-- Finds the states that add nothing to another state of their session.
+-- Makes: covers, superseded.
+
+-- A step is something that happened in the conversation. Bookkeeping and totals may change as a log grows.
+CREATE MACRO is_step(type, subtype) AS type NOT IN ('meta', 'context', 'unknown') AND subtype IS DISTINCT FROM 'remainder';
+
+-- Sessions that an id shows to be the same, where the dataset may hold the only copy of one of them.
+CREATE TABLE id_rivals AS
+SELECT a.key AS lesser, b.key AS fuller, a.is_outdated AND NOT b.is_outdated AS is_read_anew
+FROM (FROM states WHERE is_absent AND id <> agent) a
+JOIN states b USING (agent, id, origin)
+WHERE a.base IS DISTINCT FROM b.base AND (a.id_is_global OR (a.is_outdated AND a.created_at = b.created_at));
+
+INSERT INTO id_rivals
+SELECT fuller, lesser, false FROM id_rivals JOIN states ON key = fuller WHERE id_is_global AND NOT is_absent;
+
+CREATE TABLE steps AS
+SELECT host_key, id_path, key, seq, type, event_id, response_id, tool_call_id, timestamp, n_chars, output_tokens
+FROM staged_events JOIN (SELECT key, host_key, id_path, id, agent FROM decoded) USING (key)
+WHERE host_key IN (SELECT key FROM text_rivals UNION ALL SELECT unnest([lesser, fuller]) FROM id_rivals)
+  -- Rows that have no id may differ in their system prompts alone.
+  AND (is_step(type, subtype) OR (type = 'context' AND id = agent));
+
+CREATE TABLE state_sizes AS
+SELECT host_key AS key, count(*) AS n_steps, coalesce(sum(output_tokens), 0) AS n_tokens, max(timestamp) AS last_time
+FROM steps GROUP BY host_key;
+
+-- `fuller` holds every step of `lesser`.
+CREATE TABLE covers AS
+WITH
+  -- The ways to recognize a step, the surest first. Steps that share one are told apart by their order.
+  marked AS (
+    SELECT host_key, key, seq, type, sureness,
+      concat_ws(' ', id_path, type, mark, row_number() OVER (PARTITION BY key, type, mark ORDER BY seq)) AS mark
+    FROM (
+      SELECT *, unnest(marks) AS mark, generate_subscripts(marks, 1) AS sureness
+      FROM (
+        SELECT *, coalesce('at ' || epoch_ms(timestamp), concat('chars ', n_chars)) AS moment, [
+          'id ' || strong_id(if(type = 'assistant_message', response_id, tool_call_id)),
+          'record ' || event_id || ' ' || moment,
+          moment
+        ] AS marks
+        FROM steps WHERE host_key IN (SELECT unnest([lesser, fuller]) FROM id_rivals)
+      )
+    )
+    WHERE mark IS NOT NULL
+  ),
+  lacking AS (
+    SELECT lesser, fuller
+    FROM (
+      SELECT lesser, fuller, mark
+      FROM id_rivals JOIN (FROM marked QUALIFY sureness = min(sureness) OVER (PARTITION BY key, seq)) ON host_key = lesser
+      -- A later version may read the other steps differently.
+      WHERE type = 'assistant_message' OR NOT is_read_anew
+    ) wanted
+    ANTI JOIN marked ON marked.host_key = fuller AND marked.mark = wanted.mark
+    UNION ALL
+    SELECT lesser, fuller
+    FROM id_rivals JOIN state_sizes a ON a.key = lesser LEFT JOIN state_sizes b ON b.key = fuller
+    WHERE is_read_anew AND (b.key IS NULL OR b.last_time < a.last_time)
+  )
+SELECT lesser, fuller FROM id_rivals EXCEPT FROM lacking;
+
+-- A running sum of hashes stands for all steps so far, so a session that begins with another is found by one join.
+INSERT INTO covers
+WITH
+  chains AS (
+    SELECT host_key, id_path, seq = max(seq) OVER (PARTITION BY key) AS is_last,
+      sum(link) OVER (PARTITION BY key ORDER BY seq) AS chain
+    FROM (
+      SELECT *, md5_number_lower(concat_ws(
+        ' ', id_path, row_number() OVER (PARTITION BY key ORDER BY seq), type, epoch_ms(timestamp),
+        coalesce(strong_id(response_id), text_hash::VARCHAR), if(text_hash IS NULL, n_chars, NULL)
+      )) AS link
+      FROM steps LEFT JOIN step_texts USING (key, seq)
+      WHERE host_key IN (SELECT key FROM text_rivals)
+    )
+  ),
+  scoped AS (
+    SELECT key, scope, agent, id, origin, base, is_absent, chain, is_last, n_steps,
+      (source_dataset, source_file, position, earlier_state, digest) AS place
+    FROM text_rivals
+    JOIN states USING (key)
+    JOIN state_sizes USING (key)
+    JOIN (SELECT key, source_dataset, source_file, position FROM decoded) USING (key)
+    JOIN chains ON host_key = key AND id_path = ''
+  ),
+  -- Many sessions may begin alike. Of those that could take in the same sessions, the likeliest stands for all.
+  offers AS (
+    FROM scoped
+    QUALIFY 1 = row_number() OVER (
+      PARTITION BY scope, agent, id, origin, chain, if(scope = 'changed', (base, is_absent), NULL)
+      ORDER BY scope = 'changed' AND is_last DESC, n_steps DESC, place
+    )
+  ),
+  begun AS (
+    SELECT a.key AS lesser, b.key AS fuller
+    FROM (FROM scoped WHERE is_last) a JOIN offers b USING (scope, agent, id, origin, chain)
+    WHERE a.key <> b.key AND (scope <> 'changed' OR ((a.is_absent OR b.is_absent) AND a.base IS DISTINCT FROM b.base))
+    QUALIFY 1 = row_number() OVER (PARTITION BY a.key, scope ORDER BY b.is_last DESC, b.is_absent, b.place)
+  ),
+  -- The sub-agents inside it must be there too.
+  lacking AS (
+    SELECT lesser, fuller
+    FROM (FROM begun JOIN chains ON host_key = lesser WHERE is_last) wanted
+    ANTI JOIN chains ON chains.host_key = fuller AND chains.chain = wanted.chain
+  )
+FROM begun EXCEPT FROM lacking;
+
+-- These give way whatever their size, since a better reading of a log may have fewer events.
+CREATE TABLE superseded AS
+WITH
+  sized AS (FROM states LEFT JOIN state_sizes USING (key)),
+  pairs AS (SELECT lesser, fuller, a, b FROM covers JOIN sized a ON a.key = lesser JOIN sized b ON b.key = fuller),
+  read_anew AS (SELECT lesser AS key FROM pairs WHERE a.is_outdated AND NOT b.is_outdated)
+FROM read_anew
+UNION
+SELECT lesser FROM pairs
+WHERE (a.n_steps, a.n_tokens) < (b.n_steps, b.n_tokens) AND fuller NOT IN (FROM read_anew)
+  -- Copies in two files that share a global id are ranked as in any conversion.
+  AND (NOT a.id_is_global OR coalesce(a.earlier_state, b.earlier_state) IS NOT NULL)
+UNION
+SELECT key FROM states WHERE earlier_state IS NOT NULL AND digest IN (SELECT digest FROM states WHERE earlier_state IS NULL);
+
+DROP TABLE steps;
+DROP TABLE step_texts;

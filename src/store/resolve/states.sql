@@ -1,0 +1,32 @@
+-- An update or a merge may meet one session in several states: its log has grown, shrunk, moved or been rewritten.
+-- This picks the sessions to compare. covers.sql compares them, once `step_texts` holds a hash of their text.
+-- Makes: states, text_rivals.
+
+-- One row for each host. `base` is NULL if it was read just now. An absent one is no longer in its log, or has none.
+CREATE TABLE states AS
+SELECT
+  key, agent, id, id_is_global, origin, log_id, created_at, digest, earlier_state, base,
+  coalesce(is_absent, false) AS is_absent, coalesce(is_outdated, false) AS is_outdated
+FROM decoded LEFT JOIN carried_sessions USING (key)
+WHERE key = host_key;
+
+-- Sessions with no globally unique id can only be matched by their text, and only within a scope.
+CREATE TABLE text_rivals AS
+WITH
+  local_ids AS (FROM states WHERE NOT id_is_global),
+  -- What two runs both saw has not changed, however much it resembles something else.
+  unchanged AS (
+    SELECT digest
+    FROM (SELECT digest, -1 AS base FROM states WHERE base IS NULL UNION ALL FROM earlier_digests)
+    GROUP BY digest HAVING count(DISTINCT base) > 1
+  )
+SELECT key, 'changed' AS scope
+FROM (FROM local_ids ANTI JOIN unchanged USING (digest))
+WINDOW same_id AS (PARTITION BY agent, id)
+QUALIFY bool_or(is_absent) OVER same_id AND count(DISTINCT coalesce(base, -1)) OVER same_id > 1
+UNION ALL
+-- With an id and a start time to go by, a backup is known for an earlier state wherever it lies.
+SELECT key, 'started ' || epoch_ms(created_at)
+FROM local_ids
+WHERE log_id IS NOT NULL AND created_at IS NOT NULL
+QUALIFY count(DISTINCT digest) OVER (PARTITION BY agent, id, created_at) > 1;
