@@ -144,7 +144,9 @@ export async function stageLedger(
   }
   carriedFiles.close();
 
-  const pruned = new Set(carried.flatMap(({ row, standing }) => (update?.prune && standing === 'gone' ? placeOfRow(row) : [])));
+  const pruned = new Set(
+    carried.flatMap(({ row, standing }) => (update?.prune && standing === 'gone' ? placeOfRow(row) : [])),
+  );
   const usedPlaces = sidecarsUsedBy([...rows].flatMap(([place, row]) => (pruned.has(place) ? [] : row)));
   const files = await TableLoader.create(connection, 'staged_files', STAGED_FILES);
   for (const [place, row] of rows) {

@@ -137,7 +137,9 @@ describe('a redacted archive', () => {
 });
 
 test('a redacted dataset has no hash of its text or names that a guess could be tested against', async () => {
-  const logs = logFolder({ '-home-mkowalczyk-shop/a.jsonl': [{ messages: [{ role: 'user', content: 'password=Summer2026!' }] }] });
+  const logs = logFolder({
+    '-home-mkowalczyk-shop/a.jsonl': [{ messages: [{ role: 'user', content: 'password=Summer2026!' }] }],
+  });
   const [plain, redacted] = [newFolder(), newFolder()];
   await convert(logs, plain);
   await convert(logs, redacted, { redact: true });

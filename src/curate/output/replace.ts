@@ -44,7 +44,7 @@ export function replaceExport(
       );
       const targets = [...planned, ...sides].map((path) => ({ path, hasTables: format === 'tables' }));
       const earlier = await earlierTargets(layout);
-    targets.push(...earlier);
+      targets.push(...earlier);
       if (!layout.extension) await refuseKind(layout.pathOf(layout.name), true);
       for (const path of planned) await refuseKind(path, !layout.extension && !layout.hasRows);
       if (!overwrite) for (const target of targets) await refuseAny(target);
