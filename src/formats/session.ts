@@ -307,9 +307,8 @@ export class Session {
     event.n_chars = text === null ? null : codePoints(text);
     this.chars += event.n_chars ?? 0;
     if (event.type === 'assistant_message') event.usage_is_partial ??= event.output_tokens === null;
-    // Reasoning is a part of the output. Only a remainder may hold that of other rows' output.
-    if ((event.reasoning_tokens ?? 0) > (event.output_tokens ?? Infinity) && event.subtype !== 'remainder')
-      event.reasoning_tokens = null;
+    // Reasoning is a part of the output. A larger count belongs to other rows, and which is not known.
+    if ((event.reasoning_tokens ?? 0) > (event.output_tokens ?? Infinity)) event.reasoning_tokens = null;
     if (event.type === 'user_message') event.author ??= this.info.relation === 'subagent' ? 'agent' : 'human';
     if (this.hash) addToDigest(this.hash, event);
     this.sink.event(this, event);

@@ -151,8 +151,8 @@ test('responses that no shutdown covers are partial', async () => {
   expect(await crashed.column(sql)).toEqual([true, false, false, true]);
 });
 
-test('reasoning that is logged only as a total is counted', async () => {
+test('reasoning that is logged only as a total fits no row, and is unknown', async () => {
   expect(await crashed.rows('SELECT output_tokens, reasoning_tokens FROM sessions')).toEqual([
-    { output_tokens: 42, reasoning_tokens: 12 },
+    { output_tokens: 42, reasoning_tokens: null },
   ]);
 });

@@ -187,7 +187,10 @@ describe.runIf(process.platform === 'linux')('faults', () => {
       const { replaceFolder } = await import(${JSON.stringify(pathToFileURL(resolve('dist/store/output.js')))});
       const { cpSync } = await import('node:fs');
       await replaceFolder(process.argv[1], true, async ({ folder }) => cpSync(process.argv[2], folder, { recursive: true }));`;
-    const contentsOf = (paths) => Object.values(paths).map((path) => readFileSync(path, 'base64'));
+    const contentsOf = (paths) =>
+      Object.values(paths)
+        .flat()
+        .map((path) => readFileSync(path, 'base64'));
     const wholes = { old: contentsOf((await findDataset(OLD)).paths), new: contentsOf((await findDataset(NEW)).paths) };
     const seen = [];
     for (let at = 1; ; at++) {
