@@ -132,7 +132,8 @@ export async function decodeFile(
     // What a sidecar would have added is missing from this log's rows, so it counts against the log's first line.
     const bad = sidecars.problems.map((problem) => ({ line: 1, problem }));
     someBadLines.unshift(...bad.slice(0, MAX_LISTED_BAD_LINES));
-    report = { ...report, badLines: (report.badLines ?? 0) + bad.length, firstBadLine: bad[0] ?? report.firstBadLine };
+    const more = bad.length && report.firstBadLine?.line !== 1 ? 1 : 0;
+    report = { ...report, badLines: (report.badLines ?? 0) + more, firstBadLine: bad[0] ?? report.firstBadLine };
   }
   // Progress also counts what was passed over.
   onRead(Math.max(0, (file.bytes ?? 0) - bytesRead));

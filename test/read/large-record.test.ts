@@ -34,7 +34,8 @@ async function bothWays(text, name) {
   return { whole, large, spooled: fds.length };
 }
 
-describe.each(TEXT_SAMPLES.filter(({ bytes }) => bytes.length > 500))('$name', ({ name, records }) => {
+// The first 512 bytes of a file are read in one piece, and a record within them is never spooled.
+describe.each(TEXT_SAMPLES.filter(({ records }) => jsonl(records).length > 520))('$name', ({ name, records }) => {
   const indented = records.map((record) => `${JSON.stringify(record, null, 2)}\n`).join('');
 
   test('gives the same rows as when it is parsed whole', async () => {

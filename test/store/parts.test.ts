@@ -5,7 +5,6 @@ import { join } from 'node:path';
 import parquet from 'parquetjs-lite';
 import { afterEach, expect, test, vi } from 'vitest';
 import { convert, merge, TraceDataset } from '../../dist/index.js';
-import { partsOf } from '../../dist/store/parquet/parts.js';
 import { readRowGroups, writeRowGroups } from '../../dist/store/parquet/row-groups.js';
 import { jsonl, logFolder, samplesDataset, tempFolder } from '../support/files';
 import { expectSameRows } from '../support/same-rows';
@@ -16,6 +15,8 @@ afterEach(() => vi.unstubAllEnvs());
 const noise = (seed, bytes) => createHash('shake256', { outputLength: bytes }).update(`${seed}`).digest('base64');
 const wordy = (seed, bytes, header?) => new PiLog(header).turn(`Question ${seed}`, noise(seed, bytes));
 const content = (folder) => join(folder, 'content.parquet');
+const partsOf = (table) =>
+  statSync(table).isDirectory() ? readdirSync(table).map((name) => join(table, name)) : [table];
 const inodes = async (folder) => (await partsOf(content(folder))).map((path) => statSync(path).ino);
 
 async function query(folder, sql, params?) {

@@ -123,12 +123,12 @@ describe('the run stream', () => {
     expect(total(events, 'output_tokens')).toBe(50);
   });
 
-  test('loses only the line that has a wrong count', async () => {
+  test('loses only the count that is wrong', async () => {
     const { events, badLines } = await decode([
       line('text', 'm1', text('Hi')),
       line('step_finish', 'm1', finish(tokens(-1, 1))),
     ]);
-    expect(events).toMatchObject([{ content_text: 'Hi', usage_is_partial: true }]);
-    expect(badLines).toMatchObject([{ line: 2 }]);
+    expect(events).toMatchObject([{ content_text: 'Hi', output_tokens: 1, usage_is_partial: true }]);
+    expect(badLines).toEqual([]);
   });
 });
