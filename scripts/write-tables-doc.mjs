@@ -1,7 +1,7 @@
 // Rewrites the column reference in docs/tables.md from the schema. With --check it only fails if that is out of date.
 import { readFileSync, writeFileSync } from 'node:fs';
-import { TABLE_ROWS, TABLES } from '../dist/tables/schema.js';
-import { VIEW_ROWS, VIEWS } from '../dist/tables/views.js';
+import { TABLE_ROWS, TABLES } from '../dist/schema/tables.js';
+import { VIEW_ROWS, VIEWS } from '../dist/schema/views.js';
 
 const PAGE = new URL('../docs/tables.md', import.meta.url);
 const MARK = '<!-- Everything below is written by `npm run docs`. -->\n';

@@ -1,5 +1,5 @@
 import { createHash } from 'node:crypto';
-import type { Database } from '../sql/database.js';
+import type { Database } from '../duckdb/database.js';
 import { type RankingOptions, topOf } from './options.js';
 import { type Pacer, pacer } from './pacer.js';
 import { periodOf, within } from './period.js';

@@ -1,4 +1,4 @@
-import type { Database } from '../sql/database.js';
+import type { Database } from '../duckdb/database.js';
 import type { AnalysisOptions } from './options.js';
 import { periodOf, within } from './period.js';
 import { requireText } from './text.js';

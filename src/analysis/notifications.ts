@@ -1,5 +1,5 @@
 // The messages by which a harness tells a session that a sub-agent or a background task has finished.
-import { obj, str, tagged } from '../formats/values.js';
+import { obj, str, tagged } from '../decode/values.js';
 import { tryParse } from '../read/json.js';
 
 export interface Notification {

@@ -1,5 +1,5 @@
-import { literal } from '../sql/text.js';
-import { settingsOf } from '../store/options.js';
+import { settingsOf } from '../convert/options.js';
+import { literal } from '../duckdb/text.js';
 
 export interface PeriodOptions {
   /** Keep what happened at or after this time: a `Date`, ISO text, or an age such as `7d`. */

@@ -1,6 +1,6 @@
 // The analyses that are one query each.
 
-import type { Database } from '../sql/database.js';
+import type { Database } from '../duckdb/database.js';
 import { type AnalysisOptions, positiveInteger } from './options.js';
 import { duringPeriod, overlapping, type Period, periodOf } from './period.js';
 import { requireText } from './text.js';

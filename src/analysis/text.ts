@@ -1,5 +1,5 @@
+import type { Database } from '../duckdb/database.js';
 import { TracetabError } from '../errors.js';
-import type { Database } from '../sql/database.js';
 
 /** False for a dataset that was converted without its content. */
 export async function hasText(database: Database, signal: AbortSignal | undefined): Promise<boolean> {

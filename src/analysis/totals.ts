@@ -1,5 +1,5 @@
 // The aggregates and totals, for all time or for the events of a period.
-import { type Aggregate, aggregateQuery, type Grouping } from '../sql/aggregates.js';
+import { type Aggregate, aggregateQuery, type Grouping } from '../duckdb/aggregates.js';
 import { duringPeriod, type Period, within } from './period.js';
 
 export function aggregateDuring(period: Period, aggregate: Aggregate, grouping: Grouping): string {

@@ -1,7 +1,7 @@
+import type { Database } from '../duckdb/database.js';
 import { TracetabError } from '../errors.js';
 import { isObject, type JsonObject, tryParse } from '../read/json.js';
-import type { Database } from '../sql/database.js';
-import type { RowOf } from '../tables/types.js';
+import type { RowOf } from '../schema/types.js';
 import { NOTICE_SOURCES, type Notice, type Notification, readNotice } from './notifications.js';
 import type { AnalysisOptions } from './options.js';
 import { periodOf } from './period.js';

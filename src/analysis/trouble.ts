@@ -1,6 +1,6 @@
+import type { Database } from '../duckdb/database.js';
 import { TracetabError } from '../errors.js';
-import type { Database } from '../sql/database.js';
-import { ANALYSIS_VIEWS } from '../tables/analysis-views.js';
+import { ANALYSIS_VIEWS } from '../schema/analysis-views.js';
 import { auc, aucInterval, crossValidatedAuc, FOLDS, mean } from './classifier.js';
 import { type Pacer, pacer } from './pacer.js';
 import { periodOf } from './period.js';

@@ -1,6 +1,6 @@
 // The `<data>` argument of an analysis, for which `--since` and `--until` choose rows and not what is converted.
 import { type PeriodOptions, periodOf } from '../analysis/period.js';
-import type { OpenData } from '../store/open.js';
+import type { OpenData } from '../convert/open.js';
 import { withData } from './data.js';
 import type { ReadFlags } from './flags.js';
 import { interruption } from './status.js';

@@ -1,7 +1,8 @@
 // The `<data>` argument: a dataset, or logs that are converted on the fly.
+
+import { isDataset, type OpenData, openDataset } from '../convert/open.js';
+import { openInputs } from '../convert/open-hub.js';
 import { TracetabError } from '../errors.js';
-import { isDataset, type OpenData, openDataset } from '../store/open.js';
-import { openInputs } from '../store/open-hub.js';
 import type { ReadFlags } from './flags.js';
 import { origin } from './origin.js';
 import { notify, withProgress } from './progress.js';

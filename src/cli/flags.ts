@@ -1,6 +1,6 @@
 // Flags that several commands share.
 import { type Command, InvalidArgumentError, Option } from 'commander';
-import type { ReadOptions } from '../store/options.js';
+import type { ReadOptions } from '../convert/options.js';
 
 export const TEXT_FORMATS = ['table', 'csv', 'json', 'jsonl', 'markdown'] as const;
 /** A query's result has types, and so can also be a columnar file. */

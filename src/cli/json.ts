@@ -1,4 +1,4 @@
-import type { Value } from '../sql/values.js';
+import type { Value } from '../duckdb/values.js';
 import { UNSAFE, unicodeEscape } from './terminal.js';
 
 /** JSON with integers of any size as numbers, and with nothing in it that a terminal would act on. */

@@ -1,5 +1,5 @@
 // Sums that leave something out, marked as such for people. Machine formats have the counts as columns instead.
-import type { Value } from '../sql/values.js';
+import type { Value } from '../duckdb/values.js';
 import { counted, dollars } from './numbers.js';
 
 export const AT_LEAST = '≥';

@@ -1,4 +1,4 @@
-import type { Origin } from '../store/output.js';
+import type { Origin } from '../dataset/output.js';
 
 /** The data that this command has opened. Every file that it writes is as private as that data. */
 export const origin: Origin = { isPrivateTo: async () => false };

@@ -1,4 +1,4 @@
-import type { Progress } from '../store/options.js';
+import type { Progress } from '../convert/options.js';
 import { duration, grouped, size } from './numbers.js';
 import { oneLine, tell } from './terminal.js';
 

@@ -1,4 +1,4 @@
-import type { Value } from '../sql/values.js';
+import type { Value } from '../duckdb/values.js';
 import type { TextFormat } from './flags.js';
 import { jsonObject, textOf } from './json.js';
 import { AT_LEAST, type Cell, LowerBound } from './lower-bounds.js';

@@ -2,12 +2,12 @@ import { createWriteStream } from 'node:fs';
 import { stat } from 'node:fs/promises';
 import { extname } from 'node:path';
 import { pipeline } from 'node:stream/promises';
+import { replaceFile } from '../dataset/output.js';
+import type { Database } from '../duckdb/database.js';
+import { copyToParquet } from '../duckdb/parquet.js';
+import { allNullable } from '../duckdb/text.js';
+import { plainValue, type Value } from '../duckdb/values.js';
 import { describeSystemError, systemCode, TracetabError } from '../errors.js';
-import type { Database } from '../sql/database.js';
-import { copyToParquet } from '../sql/parquet.js';
-import { allNullable } from '../sql/text.js';
-import { plainValue, type Value } from '../sql/values.js';
-import { replaceFile } from '../store/output.js';
 import { QUERY_FORMATS, type ResultFlags, type ResultFormat, TEXT_FORMATS } from './flags.js';
 import { origin } from './origin.js';
 import { formatResult, type Rows } from './result-formats.js';
@@ -53,7 +53,7 @@ export async function deliverQuery(database: Database, query: string, flags: Res
     const select = allNullable(`\n${query.replace(/[\s;]+$/, '')}\n`);
     await replaceFile(output, true, (path) => database.rows(copyToParquet(select, path, 'zstd'), { signal }), origin);
   } else if (output && format === 'arrow') {
-    const { arrowFile } = await import('../sql/arrow-file.js');
+    const { arrowFile } = await import('../duckdb/arrow-file.js');
     await writeOutput(output, arrowFile(database.stream(query, { signal })));
   } else await deliver(rowsOf(database, query), flags);
 }

@@ -1,6 +1,7 @@
 // What a person is told after a conversion.
-import { describeFailures } from '../sources/hub/failure.js';
-import type { ConversionReport, Problem } from '../store/report.js';
+
+import type { ConversionReport, Problem } from '../convert/report.js';
+import { describeFailures } from '../hub/failure.js';
 import { counted, duration, grouped, size } from './numbers.js';
 import { EXIT } from './status.js';
 import { errorColors, oneLine, tell, tellLabelled } from './terminal.js';

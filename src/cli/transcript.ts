@@ -1,6 +1,6 @@
 // A session as text for a terminal.
 import { isObject, tryParse } from '../read/json.js';
-import type { RowOf } from '../tables/types.js';
+import type { RowOf } from '../schema/types.js';
 import { usageText } from './lower-bounds.js';
 import { counted, duration } from './numbers.js';
 import { cut } from './table.js';

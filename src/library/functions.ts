@@ -1,12 +1,13 @@
 // The library's plain functions. Each checks its arguments and hands them on.
+
+import * as conversion from '../convert/convert.js';
+import * as merging from '../convert/merge.js';
+import type { ConvertOptions, MergeOptions } from '../convert/options.js';
+import type { ConversionReport } from '../convert/report.js';
+import type { HubDataset } from '../hub/api.js';
+import * as search from '../hub/search.js';
 import type { PushOptions, PushReport } from '../publish/options.js';
 import * as push from '../publish/push.js';
-import type { HubDataset } from '../sources/hub/api.js';
-import * as search from '../sources/hub/search.js';
-import * as conversion from '../store/convert.js';
-import * as merging from '../store/merge.js';
-import type { ConvertOptions, MergeOptions } from '../store/options.js';
-import type { ConversionReport } from '../store/report.js';
 import { OPTIONS, TEXT, TEXT_LIST, TEXTS } from './arguments.js';
 import { check } from './check.js';
 

@@ -1,10 +1,10 @@
 // The dataset card. tracetab owns a marked part of its text and a few of its fields; the rest is the owner's to edit.
 import { type Document, isMap, parseDocument } from 'yaml';
 import { TracetabError } from '../errors.js';
+import { isCommit } from '../hub/api.js';
+import { isRepositoryId } from '../hub/name.js';
+import type { InputSource } from '../inputs/input.js';
 import { isObject } from '../read/json.js';
-import { isCommit } from '../sources/hub/api.js';
-import { isRepositoryId } from '../sources/hub/name.js';
-import type { InputSource } from '../sources/input.js';
 import type { Publication } from './publication.js';
 
 export const CARD = 'README.md';

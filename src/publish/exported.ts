@@ -2,16 +2,16 @@
 import { mkdtemp, readdir, readFile, rm } from 'node:fs/promises';
 import { tmpdir } from 'node:os';
 import { basename, dirname, join, resolve } from 'node:path';
-import { type ScanOptions, type ScanReport, scanFiles } from '../curate/scan.js';
+import { list, num, obj, objects, str } from '../decode/values.js';
+import { startEngine } from '../duckdb/engine.js';
+import { readParquet } from '../duckdb/parquet.js';
+import { literal } from '../duckdb/text.js';
 import { messageOf, TracetabError } from '../errors.js';
-import { list, num, obj, objects, str } from '../formats/values.js';
+import type { Upload } from '../hub/commit.js';
+import { isContained } from '../hub/name.js';
+import type { InputSource } from '../inputs/input.js';
 import { tryParse } from '../read/json.js';
-import type { Upload } from '../sources/hub/commit.js';
-import { isContained } from '../sources/hub/name.js';
-import type { InputSource } from '../sources/input.js';
-import { startEngine } from '../sql/engine.js';
-import { readParquet } from '../sql/parquet.js';
-import { literal } from '../sql/text.js';
+import { type ScanOptions, type ScanReport, scanFiles } from '../scan/scan.js';
 import { hubSources, plain, table } from './card.js';
 import { fileUpload, type Publication } from './publication.js';
 

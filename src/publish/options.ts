@@ -1,4 +1,4 @@
-import type { HubOptions } from '../sources/hub/environment.js';
+import type { HubOptions } from '../hub/environment.js';
 
 export interface PushOptions extends HubOptions {
   /** Create the repository as public, or push to one that is. */

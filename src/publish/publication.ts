@@ -1,9 +1,9 @@
 import { stat } from 'node:fs/promises';
 import { resolve } from 'node:path';
-import type { ScanOptions, ScanReport } from '../curate/scan.js';
 import { describeSystemError, TracetabError } from '../errors.js';
-import type { Upload } from '../sources/hub/commit.js';
-import type { InputSource } from '../sources/input.js';
+import type { Upload } from '../hub/commit.js';
+import type { InputSource } from '../inputs/input.js';
+import type { ScanOptions, ScanReport } from '../scan/scan.js';
 
 /** What a folder becomes on the Hub. */
 export interface Publication {

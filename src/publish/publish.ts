@@ -1,11 +1,12 @@
 // From a publication to the Hub. Nothing is sent before the scan has passed.
-import type { ScanPlace } from '../curate/scan.js';
+
 import { TracetabError } from '../errors.js';
+import { withHub } from '../hub/client.js';
+import { hubEndpoint } from '../hub/environment.js';
+import { concerning } from '../hub/failure.js';
+import { isRepositoryId, isUrl, parseHubName } from '../hub/name.js';
 import { PERSONAL_KINDS } from '../redact/finding.js';
-import { withHub } from '../sources/hub/client.js';
-import { hubEndpoint } from '../sources/hub/environment.js';
-import { concerning } from '../sources/hub/failure.js';
-import { isRepositoryId, isUrl, parseHubName } from '../sources/hub/name.js';
+import type { ScanPlace } from '../scan/scan.js';
 import { CARD, cardText } from './card.js';
 import type { PushOptions, PushReport } from './options.js';
 import { type Publication, textUpload } from './publication.js';

@@ -1,7 +1,7 @@
+import { type OpenData, openDataset } from '../convert/open.js';
+import { isDataset } from '../dataset/find.js';
 import { TracetabError } from '../errors.js';
-import { exists } from '../sources/discover.js';
-import { isDataset } from '../store/find.js';
-import { type OpenData, openDataset } from '../store/open.js';
+import { exists } from '../inputs/discover.js';
 import type { PushOptions, PushReport } from './options.js';
 import type { Split } from './tables.js';
 

@@ -1,10 +1,10 @@
 // Brings a repository up to date with a publication, touching only what tracetab put there.
 import { createReadStream } from 'node:fs';
 import { TracetabError } from '../errors.js';
+import { type Entry, fileAddress, hashOf, listFiles, repositoryInfo, startHash } from '../hub/api.js';
+import { type HubClient, textOf } from '../hub/client.js';
+import { commitChange, createRepository, type Upload } from '../hub/commit.js';
 import { isObject, tryParse } from '../read/json.js';
-import { type Entry, fileAddress, hashOf, listFiles, repositoryInfo, startHash } from '../sources/hub/api.js';
-import { type HubClient, textOf } from '../sources/hub/client.js';
-import { commitChange, createRepository, type Upload } from '../sources/hub/commit.js';
 import { CARD, cardText } from './card.js';
 import type { PushOptions, PushReport } from './options.js';
 import { type Publication, textUpload } from './publication.js';

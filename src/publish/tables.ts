@@ -1,11 +1,12 @@
 // A dataset on the Hub. Its layout is that of a dataset's folder, so a download of it opens as one.
-import { type ScanReport, scanDataset } from '../curate/scan.js';
-import type { Upload } from '../sources/hub/commit.js';
-import { portableViews } from '../sql/views.js';
-import { combinedSources, MANIFEST, type Manifest } from '../store/manifest.js';
-import type { OpenData } from '../store/open.js';
-import { partName } from '../store/parquet/parts.js';
-import { TABLE_NAMES, TABLE_ROWS, TABLES, type TableName } from '../tables/schema.js';
+
+import { partName } from '../columns/parquet/parts.js';
+import type { OpenData } from '../convert/open.js';
+import { combinedSources, MANIFEST, type Manifest } from '../dataset/manifest.js';
+import { portableViews } from '../duckdb/views.js';
+import type { Upload } from '../hub/commit.js';
+import { type ScanReport, scanDataset } from '../scan/scan.js';
+import { TABLE_NAMES, TABLE_ROWS, TABLES, type TableName } from '../schema/tables.js';
 import { hubSources, plain, table } from './card.js';
 import { type Config, fileUpload, type Publication, textUpload } from './publication.js';
 

@@ -1,5 +1,5 @@
 // Text on its way to the worker threads and back.
-import { TABLES, type TableName } from '../tables/schema.js';
+import { TABLES, type TableName } from '../schema/tables.js';
 import type { Known } from './known-values.js';
 
 /**

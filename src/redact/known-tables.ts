@@ -1,6 +1,6 @@
 // What sessions give away, kept where it can spill: there may be more of it than fits in memory.
 import { closeSync, openSync, rmSync, writeFileSync } from 'node:fs';
-import { literal } from '../sql/text.js';
+import { literal } from '../duckdb/text.js';
 import { KnownFileWriter } from './known-file.js';
 import { FAMILY, learn, type Read } from './learn.js';
 import type { RedactorPool } from './pool.js';

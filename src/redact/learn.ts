@@ -1,6 +1,6 @@
 // Reads whole sessions for the values that they give away. A session shares them with its sub-agents and forks.
-import type { Database } from '../sql/database.js';
-import { identifier } from '../sql/text.js';
+import type { Database } from '../duckdb/database.js';
+import { identifier } from '../duckdb/text.js';
 import { type Cell, CONTENT_TEXTS, contentCells, JSON_COLUMNS, textColumns } from './cells.js';
 import type { Known } from './known-values.js';
 import { type PoolOptions, RedactorPool } from './pool.js';

@@ -4,8 +4,8 @@ import { meterOutputs } from '../analysis/outputs.js';
 import { duringPeriod, periodOf } from '../analysis/period.js';
 import { sessionsDuring } from '../analysis/queries.js';
 import { hasText } from '../analysis/text.js';
-import type { Database } from '../sql/database.js';
-import type { RowOf } from '../tables/types.js';
+import type { Database } from '../duckdb/database.js';
+import type { RowOf } from '../schema/types.js';
 
 export interface ReportOptions extends RankingOptions {
   /** Also show sessions' titles or first prompts, and the names of files with problems. These are redacted. */

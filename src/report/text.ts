@@ -1,9 +1,10 @@
 // The text that a report shows on request. People pass the page around, so it is redacted.
+
+import type { Database } from '../duckdb/database.js';
+import { literal } from '../duckdb/text.js';
 import { knownBySession } from '../redact/learn.js';
 import { PLACEHOLDER } from '../redact/placeholder.js';
 import { createRedactor } from '../redact/redactor.js';
-import type { Database } from '../sql/database.js';
-import { literal } from '../sql/text.js';
 
 interface Titled {
   session_id: string | null;

@@ -1,6 +1,6 @@
 import { describe, expect, test } from 'vitest';
 import { readNotice } from '../../dist/analysis/notifications.js';
-import { ANALYSIS_VIEWS } from '../../dist/tables/analysis-views.js';
+import { ANALYSIS_VIEWS } from '../../dist/schema/analysis-views.js';
 import { useLogs } from '../support/datasets';
 import { familyFiles, LEAD } from './family';
 import { filesOf, idOf, ScriptedLog } from './scripted-log.mjs';

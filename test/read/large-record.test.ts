@@ -1,7 +1,7 @@
 import { closeSync, openSync } from 'node:fs';
 import { join } from 'node:path';
 import { describe, expect, test } from 'vitest';
-import { FileDecoder } from '../../dist/formats/file-decoder.js';
+import { FileDecoder } from '../../dist/decode/file-decoder.js';
 import { objectsIn } from '../../dist/read/lazy-list.js';
 import { RecordReader } from '../../dist/read/record-reader.js';
 import { jsonl, tempFolder } from '../support/files';

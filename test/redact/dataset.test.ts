@@ -1,11 +1,11 @@
 import { readdirSync, readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { afterAll, beforeAll, describe, expect, test } from 'vitest';
-import { scanFiles } from '../../dist/curate/scan.js';
+import { openDataset } from '../../dist/convert/open.js';
+import { replaceFolder } from '../../dist/dataset/output.js';
+import { writeRedactedDataset } from '../../dist/dataset/redacted-copy.js';
 import { convert, TraceDataset } from '../../dist/index.js';
-import { openDataset } from '../../dist/store/open.js';
-import { replaceFolder } from '../../dist/store/output.js';
-import { writeRedactedDataset } from '../../dist/store/redacted-copy.js';
+import { scanFiles } from '../../dist/scan/scan.js';
 import { tracetab } from '../support/cli';
 import { allRows, BREACHES } from '../support/datasets';
 import { logFolder, tempFolder } from '../support/files';

@@ -1,10 +1,10 @@
 import { readdirSync, readFileSync, statSync } from 'node:fs';
 import { join } from 'node:path';
 import { afterAll, beforeAll, describe, expect, test, vi } from 'vitest';
+import { tablePaths } from '../../dist/dataset/manifest.js';
+import { redactTables } from '../../dist/dataset/redacted-copy.js';
 import { convert, TraceDataset } from '../../dist/index.js';
 import { createRedactor } from '../../dist/redact/redactor.js';
-import { tablePaths } from '../../dist/store/manifest.js';
-import { redactTables } from '../../dist/store/redacted-copy.js';
 import { tracetab } from '../support/cli';
 import { logFolder, tempFolder } from '../support/files';
 import { githubKey, noise } from './fakes';

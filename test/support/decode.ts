@@ -1,4 +1,4 @@
-import { FileDecoder } from '../../dist/formats/file-decoder.js';
+import { FileDecoder } from '../../dist/decode/file-decoder.js';
 import { jsonl } from './files';
 
 /**

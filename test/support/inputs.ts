@@ -1,7 +1,7 @@
 import { readdirSync, readFileSync } from 'node:fs';
 import { basename, join } from 'node:path';
-import { discover } from '../../dist/sources/discover.js';
-import { decodeFile } from '../../dist/store/decode-file.js';
+import { decodeFile } from '../../dist/convert/worker/decode-file.js';
+import { discover } from '../../dist/inputs/discover.js';
 import { SAMPLES, tempFolder } from './files';
 
 /** Every case in data-samples/, with its files' bytes by their relative path. */

@@ -1,6 +1,6 @@
+import type { Database } from '../../duckdb/database.js';
 import { TracetabError } from '../../errors.js';
 import type { RedactOptions } from '../../redact/redactor.js';
-import type { Database } from '../../sql/database.js';
 import { type PeriodOptions, periodOf } from '../period.js';
 import { type CorrectionCluster, clusterCorrections, correctionsIn } from './clusters.js';
 import { type DraftRules, draftRules } from './drafts.js';

@@ -1,8 +1,8 @@
 import { setImmediate } from 'node:timers/promises';
+import type { Database } from '../../duckdb/database.js';
 import { throwIfAborted } from '../../errors.js';
 import type { Known } from '../../redact/known-values.js';
 import { knownBySession } from '../../redact/learn.js';
-import type { Database } from '../../sql/database.js';
 import { type Period, within } from '../period.js';
 import type { Masks } from './masks.js';
 

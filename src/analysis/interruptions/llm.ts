@@ -1,6 +1,7 @@
 // Asks an OpenAI-compatible endpoint to word the rules.
+
+import { list, obj, objects, str } from '../../decode/values.js';
 import { messageOf, systemCode, throwIfAborted } from '../../errors.js';
-import { list, obj, objects, str } from '../../formats/values.js';
 import { tryParse } from '../../read/json.js';
 import type { CorrectionCluster } from './clusters.js';
 

@@ -1,6 +1,6 @@
 // `convert --output-dir`: a dataset for each input.
-import { type JobResult, jobsOf, runJob } from '../../store/batch.js';
-import type { ConvertOptions } from '../../store/options.js';
+import { type JobResult, jobsOf, runJob } from '../../convert/each.js';
+import type { ConvertOptions } from '../../convert/options.js';
 import { jsonOf } from '../json.js';
 import { counted, duration } from '../numbers.js';
 import { withProgress } from '../progress.js';

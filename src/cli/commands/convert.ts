@@ -1,10 +1,10 @@
+import { convert, isFlatOutput } from '../../convert/convert.js';
+import type { ConvertOptions } from '../../convert/options.js';
 import { TracetabError } from '../../errors.js';
+import { hubUri } from '../../hub/name.js';
+import { type SearchOptions, searchHub } from '../../hub/search.js';
+import { readInputList } from '../../inputs/input-list.js';
 import { readSecretsFile } from '../../redact/own-secrets.js';
-import { hubUri } from '../../sources/hub/name.js';
-import { type SearchOptions, searchHub } from '../../sources/hub/search.js';
-import { readInputList } from '../../sources/input-list.js';
-import { convert, isFlatOutput } from '../../store/convert.js';
-import type { ConvertOptions } from '../../store/options.js';
 import { jsonOf } from '../json.js';
 import { notify, withProgress } from '../progress.js';
 import { interruption } from '../status.js';

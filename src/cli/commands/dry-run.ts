@@ -1,7 +1,7 @@
 // `convert --dry-run`: what would be read, with nothing downloaded or written.
 import { tmpdir } from 'node:os';
-import { gather, type SourceOptions } from '../../sources/gather.js';
-import type { InputFile } from '../../sources/input.js';
+import { gather, type SourceOptions } from '../../inputs/gather.js';
+import type { InputFile } from '../../inputs/input.js';
 import { jsonOf } from '../json.js';
 import { counted, size } from '../numbers.js';
 import { deliver } from '../results.js';

@@ -1,9 +1,9 @@
-import { exportData } from '../../curate/export.js';
-import { checkedSettings, type ExportOptions } from '../../curate/options.js';
-import { Layout } from '../../curate/output/layout.js';
-import type { ExportReport } from '../../curate/report.js';
+import { isDataset } from '../../convert/open.js';
+import { exportData } from '../../export/export.js';
+import { checkedSettings, type ExportOptions } from '../../export/options.js';
+import { Layout } from '../../export/output/layout.js';
+import type { ExportReport } from '../../export/report.js';
 import { readSecretsFile } from '../../redact/own-secrets.js';
-import { isDataset } from '../../store/open.js';
 import { withData } from '../data.js';
 import type { ReadFlags } from '../flags.js';
 import { jsonOf } from '../json.js';

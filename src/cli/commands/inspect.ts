@@ -1,7 +1,7 @@
 import { duringPeriod, periodOf } from '../../analysis/period.js';
 import { summaryDuring, withSessionTotals } from '../../analysis/totals.js';
-import type { Row } from '../../sql/values.js';
-import type { RowOf } from '../../tables/types.js';
+import type { Row } from '../../duckdb/values.js';
+import type { RowOf } from '../../schema/types.js';
 import { withData } from '../data.js';
 import type { ReadFlags } from '../flags.js';
 import { jsonOf } from '../json.js';

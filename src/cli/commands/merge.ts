@@ -1,5 +1,5 @@
-import { merge } from '../../store/merge.js';
-import type { MergeOptions } from '../../store/options.js';
+import { merge } from '../../convert/merge.js';
+import type { MergeOptions } from '../../convert/options.js';
 import { jsonOf } from '../json.js';
 import { withProgress } from '../progress.js';
 import { interruption } from '../status.js';

@@ -4,7 +4,7 @@ import { type ContextMeter, meterContext } from '../../analysis/context.js';
 import { topOf } from '../../analysis/options.js';
 import { meterOutputs, type OutputMeter } from '../../analysis/outputs.js';
 import { retryLoopsQuery, toolLatencyQuery } from '../../analysis/queries.js';
-import type { RowOf } from '../../tables/types.js';
+import type { RowOf } from '../../schema/types.js';
 import { withAnalysisData } from '../analysis-data.js';
 import type { ReadFlags } from '../flags.js';
 import { counted, duration, grouped } from '../numbers.js';

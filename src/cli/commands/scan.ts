@@ -1,6 +1,6 @@
-import { type ScanReport, scanDataset, scanFiles } from '../../curate/scan.js';
 import { TracetabError } from '../../errors.js';
 import { readSecretsFile } from '../../redact/own-secrets.js';
+import { type ScanReport, scanDataset, scanFiles } from '../../scan/scan.js';
 import { withData } from '../data.js';
 import type { ReadFlags } from '../flags.js';
 import { jsonOf } from '../json.js';

@@ -1,7 +1,7 @@
 import { TracetabError } from '../../errors.js';
-import type { Columns } from '../../tables/column.js';
-import { TABLE_ROWS, TABLES } from '../../tables/schema.js';
-import { VIEW_ROWS, VIEWS } from '../../tables/views.js';
+import type { Columns } from '../../schema/column.js';
+import { TABLE_ROWS, TABLES } from '../../schema/tables.js';
+import { VIEW_ROWS, VIEWS } from '../../schema/views.js';
 import type { ResultFlags } from '../flags.js';
 import { deliver } from '../results.js';
 import { GAP, MIN_CUT_WIDTH } from '../table.js';

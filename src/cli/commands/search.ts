@@ -1,4 +1,4 @@
-import { type SearchOptions, searchHub } from '../../sources/hub/search.js';
+import { type SearchOptions, searchHub } from '../../hub/search.js';
 import type { ResultFlags } from '../flags.js';
 import { notify } from '../progress.js';
 import { deliver } from '../results.js';

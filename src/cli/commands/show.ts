@@ -1,8 +1,8 @@
 import { existsSync } from 'node:fs';
 import { sessionTree } from '../../analysis/tree.js';
+import type { Database } from '../../duckdb/database.js';
 import { TracetabError } from '../../errors.js';
-import type { Database } from '../../sql/database.js';
-import type { RowOf } from '../../tables/types.js';
+import type { RowOf } from '../../schema/types.js';
 import { withAnalysisData } from '../analysis-data.js';
 import { withData } from '../data.js';
 import type { ReadFlags } from '../flags.js';

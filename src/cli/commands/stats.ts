@@ -1,7 +1,7 @@
 import { periodOf } from '../../analysis/period.js';
 import { aggregateDuring } from '../../analysis/totals.js';
-import type { Database } from '../../sql/database.js';
-import type { Value } from '../../sql/values.js';
+import type { Database } from '../../duckdb/database.js';
+import type { Value } from '../../duckdb/values.js';
 import { withData } from '../data.js';
 import type { ReadFlags, ResultFlags } from '../flags.js';
 import { AT_LEAST, type Cell, type Gaps, markedSum, reasonsFor } from '../lower-bounds.js';

@@ -1,5 +1,5 @@
 import { type Command, InvalidArgumentError } from 'commander';
-import { DEDUP_LEVELS, EXPORT_FORMATS, GROUPINGS } from '../../curate/options.js';
+import { DEDUP_LEVELS, EXPORT_FORMATS, GROUPINGS } from '../../export/options.js';
 import { choice, dataCommand, jsonFlag, redactFlag, repeated, secretsFlag, wholeNumber } from '../flags.js';
 
 function shares(value: string): Record<string, number> {

@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest';
-import { INTERRUPTIONS } from '../../../dist/tables/interruptions.js';
+import { INTERRUPTIONS } from '../../../dist/schema/interruptions.js';
 import { useLogs } from '../../support/datasets';
 import { answer, cutOff, inject, pressEsc, refuse, say, session, slash } from './logs';
 

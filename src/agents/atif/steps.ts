@@ -1,0 +1,190 @@
+import type { Event } from '../../decode/event.js';
+import type { Source } from '../../decode/format.js';
+import type { Session } from '../../decode/session.js';
+import { totalTokens } from '../../decode/usage.js';
+import {
+  type Content,
+  contentOf,
+  detailsOf,
+  int,
+  joinText,
+  list,
+  obj,
+  objects,
+  str,
+  time,
+  toJson,
+  toolInput,
+} from '../../decode/values.js';
+import { isObject, type JsonObject } from '../../read/json.js';
+import { declaredTotal, leavesOutReasoning, stepUsage } from './metrics.js';
+import { verdictOf } from './outcome.js';
+
+/** Tools with which a benchmark agent says that it is done. */
+/** What agents send in the person's name. Converters pass it on as the user's. */
+const INJECTED =
+  /^(?:<(environment_context|user_instructions|system-reminder|task-notification|local-command-\w+|turn_aborted|subagent_notification|skill|session_context|hook_context)>|# AGENTS\.md instructions)/;
+const FINISHING_TOOLS = new Set<unknown>(['finish', 'mark_task_complete', 'complete_task', 'submit']);
+
+/** Converters stash the native record here, output and all. */
+const SECOND_COPIES = new Set(['tool_result_metadata', 'metadata', 'raw_tool_result']);
+
+/** Decodes the steps of one trajectory. */
+export class Steps {
+  /** Pointers to sub-agents, each with the event that holds it. */
+  readonly references: { ref: JsonObject; seq: number }[] = [];
+  private readonly steps: JsonObject[];
+  private readonly agent: JsonObject;
+  private readonly addReasoning: boolean;
+  private readonly line: number | null;
+
+  constructor(
+    private readonly trajectory: JsonObject,
+    private readonly session: Session,
+    private readonly source: Source,
+  ) {
+    this.steps = objects(trajectory.steps);
+    this.agent = obj(trajectory.agent);
+    this.addReasoning = this.steps.some((step) => !obj(step.extra).usage_only && leavesOutReasoning(step));
+    // Where a step starts inside an indented document is not known.
+    this.line = source.line === source.lastLine ? source.line : null;
+  }
+
+  decode(): void {
+    const { session, source } = this;
+    session.stamp = { source_line: this.line };
+    source.attempt(source.line, () => session.setTools(objects(this.agent.tool_definitions).map(toolSchema)));
+    for (const step of this.steps) source.attempt(source.line, () => this.addStep(step));
+    // `final_metrics` may include sub-agents and earlier segments, so it serves only when there is nothing else.
+    if (this.steps.some((step) => isObject(step.metrics))) return;
+    source.attempt(source.line, () => {
+      const total = declaredTotal(obj(this.trajectory.final_metrics));
+      session.stamp = { source_line: this.line, timestamp: session.stamp.timestamp ?? null };
+      if (total) session.add('usage', { subtype: 'remainder', model: str(this.agent.model_name), ...total });
+    });
+  }
+
+  private addStep(step: JsonObject): void {
+    const { session } = this;
+    const usage = stepUsage(obj(step.metrics), this.addReasoning);
+    const model = str(step.model_name) ?? str(this.agent.model_name);
+    const content = contentOf(step.message);
+    const results = objects(obj(step.observation).results);
+    session.stamp = {
+      source_line: this.line,
+      timestamp: time(step.timestamp),
+      event_id: str(step.step_id) ?? int(step.step_id)?.toString() ?? null,
+      is_inherited: step.is_copied_context === true,
+    };
+
+    // The format has no other place for a side request's spend, so tracetab's export marks an empty agent step.
+    const spentOn = str(obj(step.extra).usage_only);
+    if (spentOn && usage) {
+      session.add('usage', { subtype: spentOn, model, ...usage });
+      return;
+    }
+    const author = obj(step.extra).written_by;
+    if (step.source === 'user' && (author === 'human' || author === 'agent')) {
+      session.add('user_message', { subtype: 'user', author, ...content });
+      return;
+    }
+    if (step.source === 'agent') {
+      const calls = objects(step.tool_calls);
+      const response = session.add('assistant_message', {
+        subtype: 'agent',
+        model: step.llm_call_count === 0 ? null : model,
+        stop_reason: calls.length ? 'tool_use' : results.length ? null : 'end',
+        thinking: str(step.reasoning_content),
+        ...(step.llm_call_count === 0 && { usage_is_partial: false }),
+        ...content,
+        ...usage,
+      });
+      this.addTools(step, response, calls, results);
+      session.info.ending = calls.some((call) => FINISHING_TOOLS.has(call.function_name)) ? 'completed' : null;
+      return;
+    }
+    if (step.source === 'user') {
+      // Some converters leave an empty step where the native log had tool results.
+      if (content.content_text || content.n_images) this.addPrompt(step, content);
+      for (const result of results) this.addResult(step, result, null);
+    } else if (step.source === 'system') this.addSystemStep(step, content.content_text, results, usage !== null);
+    else session.addUnknown(step, str(step.source));
+    if (totalTokens(usage)) session.add('usage', { subtype: str(step.source), model, ...usage });
+  }
+
+  private addPrompt(step: JsonObject, content: Content): void {
+    const match = INJECTED.exec(content.content_text ?? '');
+    // Harbor folds Claude Code's sub-agents into their parent's steps.
+    const author = obj(step.extra).is_sidechain === true ? 'agent' : null;
+    if (match) this.session.add('context', { subtype: match[1] ?? 'user_instructions', ...content });
+    else this.session.add('user_message', { subtype: 'user', author, ...content });
+  }
+
+  private addTools(step: JsonObject, response: Event, calls: JsonObject[], results: JsonObject[]): void {
+    const ids = calls.map((call) => str(call.tool_call_id));
+    for (const [index, call] of calls.entries()) {
+      this.session.addCall(response, {
+        tool_call_id: ids[index] ?? null,
+        tool_name: str(call.function_name),
+        tool_input: toolInput(call.arguments),
+      });
+    }
+    // Results without an id answer the last calls, in order: one screen of output follows a whole batch of keystrokes.
+    const named = new Set(results.map((result) => str(result.source_call_id)));
+    const unnamed = results.filter((result) => !str(result.source_call_id));
+    const open = ids.filter((id) => id === null || !named.has(id)).slice(-unnamed.length);
+    for (const result of results) this.addResult(step, result, str(result.source_call_id) ?? open.shift() ?? null);
+  }
+
+  private addResult(step: JsonObject, result: JsonObject, tool_call_id: string | null): void {
+    const content = contentOf(isObject(result.content) ? toJson(result.content) : result.content);
+    const call = this.session.pendingCall(tool_call_id);
+    const event = this.session.addResult({
+      tool_call_id,
+      // An agent that parses its commands out of plain text sends their output back as the user.
+      role: call || tool_call_id ? 'tool' : 'user',
+      ...verdictOf(step, result, content.content_text ?? '', call?.tool_kind === 'shell'),
+      details: detailsOf(result.extra, SECOND_COPIES),
+      ...content,
+    });
+    this.noteReferences([result], event.cause_seq ?? event.seq);
+  }
+
+  private addSystemStep(step: JsonObject, message: string | null, results: JsonObject[], hasUsage: boolean): void {
+    const { session } = this;
+    const management = obj(obj(step.extra).context_management);
+    const observed = results.reduce<string | null>(
+      (text, result) => joinText(text, contentOf(result.content).content_text),
+      null,
+    );
+    // Older Terminus 2 files show a compaction only by pointing at the agents that wrote the summary.
+    const summarized = results.some((result) =>
+      objects(result.subagent_trajectory_ref).some((ref) => /summarization/.test(`${str(ref.trajectory_path)}`)),
+    );
+    const replaces = management.boundary === 'replace' || summarized ? session.conversation() : null;
+    if (management.type === 'compaction' || summarized) {
+      const role = observed ? 'user' : null;
+      session.add('compaction', { subtype: 'system', role, replaces, content_text: observed ?? message });
+    } else if (hasUsage && !observed) {
+      // VT Code reports a turn's usage on a system step whose message the model never saw.
+      return;
+    } else if (!observed && step === this.steps[0]) {
+      session.setSystemPrompt(message);
+    } else {
+      const subtype = str(management.type) ?? 'system';
+      session.add('context', { subtype, role: 'system', replaces, content_text: joinText(message, observed) });
+    }
+    if (session.head !== null) this.noteReferences(results, session.head);
+  }
+
+  private noteReferences(results: JsonObject[], seq: number): void {
+    for (const result of results) {
+      for (const ref of list(result.subagent_trajectory_ref)) this.references.push({ ref: obj(ref), seq });
+    }
+  }
+}
+
+function toolSchema(definition: JsonObject) {
+  const tool = isObject(definition.function) ? definition.function : definition;
+  return { name: str(tool.name), description: str(tool.description), parameters: tool.parameters ?? null };
+}

@@ -1,0 +1,56 @@
+import type { Session } from '../../decode/session.js';
+import { contentOf, detailsOf, obj, objects, str } from '../../decode/values.js';
+import type { JsonObject } from '../../read/json.js';
+import { classifyUserText } from './user-text.js';
+
+/** Hook reports that are shown to the person and not to the model. */
+const UNSEEN =
+  /^hook_(?:success|non_blocking_error|cancelled|error_during_execution|system_message|permission_decision)$/;
+const TYPE = new Set(['type']);
+
+export function isQueuedPrompt(attachment: JsonObject): boolean {
+  const origin = obj(attachment.origin).kind ?? 'human';
+  return (
+    attachment.type === 'queued_command' &&
+    attachment.commandMode === 'prompt' &&
+    origin === 'human' &&
+    !attachment.isMeta &&
+    !isOnlyInjected(attachment)
+  );
+}
+
+/** Other agents' messages wait in the same queue as a person's, and older versions do not say whose each is. */
+function isOnlyInjected(attachment: JsonObject): boolean {
+  const { content_text, n_images } = contentOf(attachment.prompt);
+  if (!content_text || n_images) return false;
+  return classifyUserText(content_text, attachment).every(({ kind }) => kind === 'context');
+}
+
+/** Adds what the harness attached to the conversation, as the model saw it where the log has that. */
+export function addAttachment(session: Session, record: JsonObject, attachment: JsonObject): void {
+  const subtype = str(attachment.type);
+  if (subtype === 'prompt_snapshot') {
+    session.setSystemPrompt(contentOf(attachment.systemPrompt).content_text);
+    session.setTools(
+      objects(attachment.tools).map(({ name, description, schema }) => ({
+        name: str(name),
+        description: str(description),
+        parameters: obj(schema).input_schema ?? null,
+      })),
+    );
+    return;
+  }
+  const rendered = objects(record.rendered).map(({ content }) => contentOf(content).content_text);
+  if (!rendered.length && UNSEEN.test(subtype ?? '')) {
+    session.add('meta', { subtype, details: detailsOf(attachment, TYPE) });
+    return;
+  }
+  const own = attachment.prompt ?? attachment.text ?? obj(obj(attachment.content).file).content ?? attachment.content;
+  const content = contentOf(rendered.length ? rendered : own);
+  session.add('context', {
+    subtype: (subtype === 'queued_command' && str(attachment.commandMode)) || subtype,
+    role: record.renderedRole === 'system' ? 'system' : 'user',
+    details: content.content_text === null ? detailsOf(attachment, TYPE) : null,
+    ...content,
+  });
+}

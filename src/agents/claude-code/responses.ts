@@ -1,0 +1,173 @@
+import type { Event, StopReason } from '../../decode/event.js';
+import { serviceOf } from '../../decode/service-tier.js';
+import type { Session } from '../../decode/session.js';
+import { promptTokens, totalTokens, type Usage } from '../../decode/usage.js';
+import { joinText, num, obj, objects, str, toJson, toolInput, without } from '../../decode/values.js';
+import type { JsonObject } from '../../read/json.js';
+import type { Chain, Step } from './chain.js';
+import { answeredBy, anthropicUsage } from './usage.js';
+
+const STOP_REASONS = new Map<unknown, StopReason>([
+  ['end_turn', 'end'],
+  ['stop_sequence', 'end'],
+  ['refusal', 'end'],
+  ['tool_use', 'tool_use'],
+  ['pause_turn', 'tool_use'],
+  ['max_tokens', 'length'],
+  ['model_context_window_exceeded', 'length'],
+]);
+
+const CALL_BLOCKS = new Set<unknown>(['tool_use', 'server_tool_use', 'mcp_tool_use']);
+const OPAQUE = new Set(['encrypted_content']);
+
+/** A response's lines can be apart, but not by this many other responses. */
+const MAX_OPEN = 8;
+
+interface OpenResponse {
+  event: Event;
+  step: Step;
+  request: unknown;
+  callIds: Set<unknown>;
+  advisorCalls: number;
+}
+
+/** How a stream, whose `result` lines say more about earlier rows, keeps track of them. */
+export interface Listener {
+  /** Each response's and advisor's row. */
+  spend(event: Event): void;
+  /** A held response or failed result that its own lines have no more to say about. */
+  release(event: Event): void;
+}
+
+/** Gathers the lines of each response, one per content block and each with a copy of the usage, into one event. */
+export class Responses {
+  last: Event | null = null;
+  private readonly open = new Map<unknown, OpenResponse>();
+  private readonly closed = new Set<unknown>();
+
+  constructor(
+    private readonly session: Session,
+    private readonly chain: Chain,
+    private readonly listener: Listener,
+  ) {}
+
+  push(record: JsonObject, message: JsonObject, isRepeatedLine: boolean): void {
+    const usage = anthropicUsage(obj(message.usage));
+    const id = str(message.id) ?? str(record.requestId) ?? Symbol();
+    let response = this.open.get(id);
+    if (response && this.reusesId(response, record, usage)) {
+      if (isRepeatedLine) return;
+      this.close(id, response);
+      this.closed.delete(id);
+      response = undefined;
+    }
+    if (!response && isRepeatedLine) return;
+    if (response && !isRepeatedLine) this.chain.join(response.step);
+    response ??= this.start(id, record, message);
+
+    const { event } = response;
+    if (!this.closed.has(id)) {
+      if (usage && (usage.output_tokens ?? 0) >= (event.output_tokens ?? 0) && totalTokens(usage)) {
+        Object.assign(event, usage).cost = num(record.costUSD) || null;
+      }
+      noteService(event, obj(message.usage));
+      this.addAdvisors(response, obj(message.usage));
+    }
+    if (record.isAbortedMidStream || record.aborted) this.cut(event, 'aborted');
+    else if (message.stop_reason && !(isRepeatedLine && event.stop_reason)) {
+      event.stop_reason = STOP_REASONS.get(message.stop_reason) ?? null;
+      event.usage_is_partial = event.output_tokens === null;
+    }
+    if (isRepeatedLine) return;
+    if (typeof message.content === 'string') event.content_text = joinText(event.content_text, message.content);
+    for (const block of objects(message.content)) this.addBlock(response, block);
+  }
+
+  /** A stream that was cut keeps the counts of its first moment. */
+  cut(event: Event | null, reason: StopReason): void {
+    if (!event) return;
+    event.stop_reason = reason;
+    event.usage_is_partial = true;
+  }
+
+  /** Some gateways give every response the same id. Another request with another prompt is another response. */
+  private reusesId(response: OpenResponse, record: JsonObject, usage: Usage | null): boolean {
+    const [before, now] = [promptTokens(response.event), promptTokens(usage)];
+    if (before === now || before === 0 || now === 0) return false;
+    if (record.requestId) return record.requestId !== response.request;
+    return response.event.stop_reason !== null && response.event.seq + response.callIds.size + 1 < this.session.length;
+  }
+
+  private start(id: unknown, record: JsonObject, message: JsonObject): OpenResponse {
+    const step = this.chain.begin();
+    const event = this.session.hold('assistant_message', {
+      subtype: 'assistant',
+      response_id: str(message.id),
+      usage_is_partial: true,
+      ...answeredBy(str(message.model)),
+    });
+    const response = { event, step, request: record.requestId, callIds: new Set(), advisorCalls: 0 };
+    this.last = event;
+    this.listener.spend(event);
+    this.open.set(id, response);
+    for (const [oldId, oldest] of this.open) {
+      if (this.open.size <= MAX_OPEN) break;
+      this.close(oldId, oldest);
+    }
+    return response;
+  }
+
+  private close(id: unknown, response: OpenResponse): void {
+    this.listener.release(response.event);
+    this.open.delete(id);
+    this.closed.add(id);
+  }
+
+  /** An advisor's tokens are only in `iterations`. The other entries there repeat the response's own. */
+  private addAdvisors(response: OpenResponse, usage: JsonObject): void {
+    const advisors = objects(usage.iterations).filter((iteration) => iteration.type === 'advisor_message');
+    for (const advisor of advisors.slice(response.advisorCalls)) {
+      const fields = { subtype: 'advisor_message', response_id: response.event.response_id };
+      const event = this.session.add('usage', {
+        ...fields,
+        ...answeredBy(str(advisor.model)),
+        ...anthropicUsage(advisor),
+        // It runs in the same region, but at its own speed.
+        ...serviceOf({ ...usage, speed: null, ...advisor }),
+      });
+      response.advisorCalls++;
+      this.listener.spend(event);
+    }
+  }
+
+  private addBlock({ event, callIds }: OpenResponse, block: JsonObject): void {
+    const subtype = str(block.type);
+    if (subtype === 'text') event.content_text = joinText(event.content_text, str(block.text));
+    else if (subtype === 'thinking') event.thinking = joinText(event.thinking, str(block.thinking));
+    else if (CALL_BLOCKS.has(subtype)) {
+      if (block.id && callIds.has(block.id)) return;
+      callIds.add(block.id);
+      const call = { tool_call_id: str(block.id), tool_name: str(block.name), tool_input: toolInput(block.input) };
+      this.session.addCall(event, { subtype, tool_kind: subtype === 'mcp_tool_use' ? 'mcp' : null, ...call });
+    } else if (subtype?.endsWith('_tool_result')) {
+      const failed = block.is_error === true || str(obj(block.content).type)?.endsWith('_error');
+      const { content } = block;
+      const readable = Array.isArray(content)
+        ? objects(content).map((part) => without(part, OPAQUE))
+        : without(obj(content), OPAQUE);
+      this.session.addResult({
+        subtype,
+        tool_call_id: str(block.tool_use_id),
+        outcome: failed ? 'error' : 'ok',
+        content_text: str(content) ?? str(obj(content).text) ?? toJson(readable),
+      });
+    }
+  }
+}
+
+/** A response's early lines can lack the speed and the region. */
+function noteService(event: Event, usage: JsonObject): void {
+  const { service_tier, inference_region } = serviceOf(usage);
+  if ((event.service_tier ?? 'standard') === 'standard') event.service_tier = service_tier ?? event.service_tier;
+  event.inference_region = inference_region ?? event.inference_region;
+}

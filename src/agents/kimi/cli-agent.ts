@@ -1,0 +1,185 @@
+import type { Event } from '../../decode/event.js';
+import type { Session } from '../../decode/session.js';
+import { totalTokens, usageOf } from '../../decode/usage.js';
+import { contentOf, count, detailsOf, joinText, list, obj, required, str, toolInput } from '../../decode/values.js';
+import type { JsonObject } from '../../read/json.js';
+import { addResult } from './results.js';
+import { Step } from './step.js';
+
+const SLASH_COMMAND = /^\/([\w:-]+)(?:\s|$)/;
+const ECHO = /^(?:(?:Approval|Question|ToolCall)Request|QuestionResponse|CompactionBegin|MCPLoading(?:Begin|End))$/;
+const BOOKKEEPING = /^(?:Approval(?:Response|RequestResolved)|Hook[A-Z]\w+|Notification|PlanDisplay|Btw(?:Begin|End))$/;
+
+/** Decodes the wire messages of one Kimi CLI agent, which look the same in its own file and wrapped in its parent's. */
+export class CliAgent {
+  private step: Step;
+  private hasStatus = false;
+  /** A line that begins with a slash is a command until a model call shows it to be a prompt. */
+  private command: Event | null = null;
+  /** A compaction keeps the last two prompts or responses. */
+  private lastMessages: number[] = [];
+
+  constructor(readonly session: Session) {
+    this.step = this.newStep();
+  }
+
+  /** Returns whether it knows the type. */
+  push(type: string, payload: JsonObject): boolean {
+    const { session } = this;
+    switch (type) {
+      case 'TurnBegin':
+      case 'SteerInput':
+        this.addPrompt(type, payload);
+        break;
+      case 'StepBegin':
+        if (this.command) Object.assign(this.command, { type: 'user_message', role: 'user' });
+        this.endStep();
+        session.info.ending = null;
+        break;
+      case 'ContentPart':
+        this.addPart(payload);
+        break;
+      case 'ToolCall': {
+        const { name, arguments: input } = obj(payload.function);
+        const tool_input = typeof input === 'string' ? input : input ? toolInput(input) : '';
+        this.step.addCall({ subtype: type, tool_call_id: str(payload.id), tool_name: str(name), tool_input });
+        break;
+      }
+      case 'ToolCallPart': {
+        const call = this.step.calls.at(-1);
+        if (call) call.tool_input += str(payload.arguments_part) ?? '';
+        break;
+      }
+      case 'ToolResult':
+        this.addResult(payload);
+        break;
+      case 'StatusUpdate':
+        this.noteStatus(payload);
+        break;
+      case 'StepRetry':
+      case 'StepInterrupted':
+        this.fail(type, payload);
+        break;
+      case 'CompactionEnd':
+        this.compact();
+        break;
+      case 'TurnEnd':
+        this.endStep();
+        session.info.ending ??= 'completed';
+        break;
+      default:
+        if (!BOOKKEEPING.test(type)) return ECHO.test(type);
+        session.add('meta', { subtype: type, details: detailsOf(payload) });
+    }
+    return true;
+  }
+
+  close(): void {
+    if (this.step.response && !this.hasStatus) this.session.info.ending ??= 'open';
+    this.endStep();
+    this.session.close();
+  }
+
+  private newStep(): Step {
+    this.hasStatus = false;
+    return new Step(this.session, { subtype: 'step' });
+  }
+
+  private endStep(): void {
+    const { response, calls } = this.step;
+    for (const call of calls) call.tool_input = toolInput(call.tool_input);
+    this.noteMessage(response);
+    this.step.close();
+    this.step = this.newStep();
+    this.noteMessage(this.command);
+    this.session.release(this.command);
+    this.command = null;
+  }
+
+  private noteMessage(event: Event | null): void {
+    if (event?.role) this.lastMessages = [...this.lastMessages.slice(-1), event.seq];
+  }
+
+  private addPrompt(subtype: string, payload: JsonObject): void {
+    const { session } = this;
+    this.endStep();
+    session.info.ending = null;
+    const fields = { subtype, ...contentOf(payload.user_input) };
+    const name = subtype === 'TurnBegin' && SLASH_COMMAND.exec(fields.content_text ?? '')?.[1];
+    if (!name) this.noteMessage(session.add('user_message', fields));
+    else {
+      const replaces = name === 'clear' || name === 'reset' ? session.conversation() : null;
+      this.command = session.hold('command', { ...fields, replaces });
+    }
+  }
+
+  /** Any other message can cut a block in two, so its pieces are joined with nothing between. */
+  private addPart(part: JsonObject): void {
+    const { content_text, n_images } = contentOf([part]);
+    if (this.command) {
+      this.session.add('meta', { subtype: 'ContentPart', content_text });
+      return;
+    }
+    const response = this.step.open();
+    const thinking = str(part.think);
+    if (content_text) response.content_text = (response.content_text ?? '') + content_text;
+    if (thinking) response.thinking = (response.thinking ?? '') + thinking;
+    if (n_images) response.n_images = (response.n_images ?? 0) + n_images;
+  }
+
+  private addResult(payload: JsonObject): void {
+    const { is_error, output, message, display, extras } = required(payload, 'return_value');
+    const { content_text, n_images } = contentOf(output);
+    const note = str(message);
+    // The note stands in for the output where it says why a call failed, or is all there is.
+    const isText = is_error === true || !content_text;
+    const details = {
+      ...(note && !isText && { message: note }),
+      ...(list(display).length > 0 && { display }),
+      ...obj(extras),
+    };
+    const fields = {
+      subtype: 'ToolResult',
+      tool_call_id: str(payload.tool_call_id),
+      content_text: isText ? joinText(content_text, note) : content_text,
+      n_images,
+      details: detailsOf(details),
+    };
+    addResult(this.session, fields, typeof is_error === 'boolean' ? is_error : null, note ?? '');
+  }
+
+  private noteStatus(payload: JsonObject): void {
+    const counts = obj(payload.token_usage);
+    const logged = usageOf({
+      input: count(counts, 'input_other'),
+      cacheRead: count(counts, 'input_cache_read'),
+      cacheWrite: count(counts, 'input_cache_creation'),
+      output: count(counts, 'output'),
+    });
+    const usage = totalTokens(logged) ? logged : null;
+    if (usage && totalTokens(this.step.response)) this.endStep();
+    if (!usage && !this.step.response) return;
+    const response = Object.assign(this.step.open(), usage);
+    response.response_id ??= str(payload.message_id);
+    response.stop_reason ??= 'end';
+    this.hasStatus = true;
+  }
+
+  private fail(subtype: string, payload: JsonObject): void {
+    const { response, calls } = this.step;
+    if (response && !this.hasStatus) {
+      this.step.stop('error');
+      // What was streamed before the failure never enters the context.
+      for (const event of [response, ...calls]) event.role = null;
+    }
+    this.endStep();
+    this.session.add('api_error', { subtype, content_text: str(payload.error_type), details: detailsOf(payload) });
+    if (subtype === 'StepInterrupted') this.session.info.ending = 'error';
+  }
+
+  private compact(): void {
+    if (this.step.response) this.endStep();
+    const replaces = this.session.conversationBefore(this.lastMessages[0] ?? 0);
+    this.session.add('compaction', { subtype: 'CompactionEnd', replaces });
+  }
+}

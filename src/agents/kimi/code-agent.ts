@@ -1,0 +1,191 @@
+import type { Source } from '../../decode/format.js';
+import type { Session, Stamp } from '../../decode/session.js';
+import { toolSchemas } from '../../decode/tool-schemas.js';
+import { count, detailsOf, obj, required, str, time } from '../../decode/values.js';
+import type { JsonObject } from '../../read/json.js';
+import { CodeContext } from './code-context.js';
+import type { CodeFolder } from './code-folder.js';
+import { CodeSteps } from './code-steps.js';
+
+/** Second copies of the conversation, gauges and progress. */
+const ECHO =
+  /^(?:(?:agent\.(?:message|turn)|token_counting|prompt|interaction|runtime|file_history|changeNotifier|interruptionReminder)\.|(?:agent\.switched|context\.undone|cron\.cursor|full_compaction\.(?:begin|complete)|mcp\.tools_discovered|subagent\.started|tools\.update_store|turn\.step\.interrupted)$)/;
+const BOOKKEEPING =
+  /^(?:cron|environment|(?:full|micro)_compaction|goal|mcp|permission|plan|(?:plan|swarm|tower)_mode|plugin|subagent|task|tools)\./;
+const NOT_DETAILS = new Set(['type', 'time', 'agentId', 'systemPrompt', 'errorMessage', 'resultSummary']);
+
+/** Decodes the records of one Kimi Code agent. */
+export class CodeAgent {
+  private readonly context: CodeContext;
+  private readonly steps: CodeSteps;
+  /** The model gets a message that arrives while tools run only after their results. */
+  private readonly deferred: { message: JsonObject; stamp: Stamp }[] = [];
+  private hasRun = false;
+  /** The reply that a cancel cut short is written after it, so its row waits for the end of the turn. */
+  private cancel: { reason: unknown; stamp: Stamp } | null = null;
+
+  constructor(
+    private readonly session: Session,
+    private readonly folder: CodeFolder,
+    private readonly source: Source,
+  ) {
+    this.context = new CodeContext(session, folder.isInternalJob);
+    this.steps = new CodeSteps(session, this.context.calls);
+  }
+
+  push(record: JsonObject): void {
+    const { session, folder } = this;
+    const type = str(record.type) ?? '';
+    if (ECHO.test(type)) return;
+    const timestamp = time(record.time);
+    const isCopy = type === 'context.append_message' && folder.startsWithCopies && !this.hasRun;
+    const is_inherited = isCopy || (timestamp !== null && timestamp <= (folder.copiedUntil ?? 0));
+    session.stamp = { source_line: this.source.line, timestamp, is_inherited };
+    this.decode(type, record);
+    if (this.deferred.length && !this.steps.awaitsResults) this.appendDeferred();
+  }
+
+  close(): void {
+    this.endStep();
+    this.context.close();
+    this.session.close();
+  }
+
+  private decode(subtype: string, record: JsonObject): void {
+    const { session, context, steps } = this;
+    switch (subtype) {
+      case 'turn.prompt':
+        this.endStep();
+        this.noteRunning();
+        context.startTurn(record);
+        break;
+      case 'turn.steer':
+        context.queueSteer(record);
+        break;
+      case 'context.append_message':
+        this.deferred.push({ message: required(record, 'message'), stamp: session.stamp });
+        break;
+      case 'context.append_loop_event':
+        this.addLoopEvent(record);
+        break;
+      case 'llm.request':
+        steps.noteRequest(record);
+        break;
+      case 'usage.record':
+        steps.addUsage(record);
+        break;
+      case 'turn.step.retrying':
+        steps.addFailure({ subtype, content_text: str(record.errorMessage), details: detailsOf(record, NOT_DETAILS) });
+        break;
+      case 'turn.cancel':
+        if (record.target !== 'queued' && (session.info.ending ?? 'open') === 'open') {
+          this.cancel ??= { reason: record.reason, stamp: session.stamp };
+        }
+        break;
+      case 'turn.ended':
+        this.endTurn(record);
+        break;
+      case 'context.apply_compaction':
+        context.compact(record);
+        break;
+      case 'context.undo':
+        this.endStep();
+        context.undo(count(record, 'count') ?? 0);
+        break;
+      case 'context.clear':
+        session.add('meta', { subtype, replaces: session.conversation() });
+        break;
+      case 'llm.tools_snapshot':
+        session.setTools(toolSchemas(record.tools));
+        break;
+      case 'profile.bind':
+      case 'config.update':
+        session.info.cwd ??= str(obj(record.environmentDisclosure).cwd) ?? str(record.cwd);
+        session.setSystemPrompt(str(record.systemPrompt));
+        if (record.modelAlias) this.addMeta(record);
+        break;
+      case 'forked':
+        this.endStep();
+        session.info.relation ??= 'fork';
+        session.info.ending = null;
+        this.addMeta(record);
+        break;
+      case 'subagent.spawned':
+        this.linkSubagent(record);
+        this.addMeta(record);
+        break;
+      default:
+        if (BOOKKEEPING.test(subtype)) this.addMeta(record);
+        else session.addUnknown(record);
+    }
+  }
+
+  private addLoopEvent(record: JsonObject): void {
+    const { session, steps } = this;
+    const event = required(record, 'event');
+    if (event.type === 'step.begin') {
+      this.endStep();
+      this.noteRunning();
+      this.context.startStep();
+    }
+    if (!steps.push(event)) session.addUnknown(record, str(event.type));
+    // Older releases write no `turn.ended`.
+    else if (event.type === 'step.end' && steps.stopReason === 'end') session.info.ending = 'completed';
+  }
+
+  private noteRunning(): void {
+    this.hasRun = true;
+    this.session.info.ending = 'open';
+  }
+
+  private endStep(): void {
+    this.addCancel();
+    this.steps.next();
+    this.appendDeferred();
+  }
+
+  private appendDeferred(): void {
+    const { session } = this;
+    const current = session.stamp;
+    for (const { message, stamp } of this.deferred.splice(0)) {
+      session.stamp = stamp;
+      this.source.attempt(stamp.source_line ?? 0, () => this.context.append(message));
+    }
+    session.stamp = current;
+  }
+
+  private addCancel(): void {
+    const { session, cancel } = this;
+    if (!cancel) return;
+    this.cancel = null;
+    session.info.ending = 'interrupted';
+    const isByPerson = cancel.reason !== 'aborted' && session.info.relation !== 'subagent';
+    const cause_seq = this.steps.step.response?.seq ?? null;
+    session.add(isByPerson ? 'interruption' : 'meta', { ...cancel.stamp, subtype: 'turn.cancel', cause_seq });
+  }
+
+  private endTurn(record: JsonObject): void {
+    const { session, steps } = this;
+    const { reason } = record;
+    const error = obj(record.error);
+    if (reason === 'cancelled') this.cancel = { reason: this.cancel?.reason, stamp: session.stamp };
+    else if (steps.stopReason === 'end') this.cancel = null;
+    this.addCancel();
+    if (reason === 'failed' && (steps.stopReason === 'error' || str(error.code)?.startsWith('provider.'))) {
+      const details = detailsOf(error, new Set(['message']));
+      steps.addFailure({ subtype: 'turn.ended', content_text: str(error.message), details });
+    } else if (reason !== 'completed' && reason !== 'cancelled') this.addMeta(record);
+    session.info.ending = reason === 'cancelled' ? 'interrupted' : reason === 'failed' ? 'error' : 'completed';
+  }
+
+  private linkSubagent(record: JsonObject): void {
+    const { session } = this;
+    const id = str(record.subagentId);
+    const call = session.pendingCall(str(record.parentToolCallId));
+    if (id) session.info.children.push(this.folder.linkTo(id, call?.seq ?? null));
+  }
+
+  private addMeta(record: JsonObject): void {
+    this.session.add('meta', { subtype: str(record.type), details: detailsOf(record, NOT_DETAILS) });
+  }
+}

@@ -1,0 +1,157 @@
+import type { Source } from '../../decode/format.js';
+import type { Session } from '../../decode/session.js';
+import type { Traits } from '../../decode/session-info.js';
+import { BadRecord, contentOf, int, joinText, num, obj, objects, required, str, toJson } from '../../decode/values.js';
+import { isObject, type JsonObject } from '../../read/json.js';
+import { authorOf, linkChild, Replies } from './replies.js';
+import { type Step, stepsOf } from './steps.js';
+import { Timeline } from './timeline.js';
+import { countImages, resultOf } from './tools.js';
+import { likelyIncludesReasoning } from './usage.js';
+import { asFirstGeneration } from './version-2.js';
+
+const SHELL_NOTICE = 'The following tool was executed by the user';
+const SWITCHES = new Set<unknown>(['agent-switched', 'model-switched', 'location-switched']);
+
+export const traitsOf = (format: string): Traits => ({
+  agent: 'opencode',
+  format,
+  origin: 'native',
+  copiesAreFaithful: true,
+});
+
+const isTyped = (part: JsonObject) => part.type === 'text' && !part.synthetic && !part.ignored;
+
+/** Decodes one session's messages, which look the same in the store, the JSON tree and an export. */
+export class Messages {
+  readonly replies: Replies;
+  private readonly timeline: Timeline;
+  readonly session: Session;
+  /** The part by which the last user message asked the harness, not the model, to act. */
+  private request: JsonObject | null = null;
+
+  constructor(
+    source: Source,
+    traits: Traits,
+    private readonly header: JsonObject,
+  ) {
+    this.timeline = new Timeline(source, traits, header);
+    this.session = this.timeline.session;
+    this.replies = new Replies(this.timeline);
+  }
+
+  /** Takes `{info, parts}` from 1.x, or a 2.x message, which has a `type`. */
+  push(message: unknown, line: number | null): void {
+    if (!isObject(message)) throw new BadRecord('a message should be an object');
+    if (str(message.type)) {
+      this.timeline.enter(message, line);
+      this.addSecondGeneration(message);
+      return;
+    }
+    const info = required(message, 'info');
+    const parts = objects(message.parts);
+    this.timeline.enter(info, line);
+    this.session.setSystemPrompt(contentOf(info.system).content_text);
+    if (info.role === 'user') this.addUser(parts);
+    else if (info.role === 'assistant') this.addAssistant(info, parts, true);
+    else this.session.addUnknown(message, str(info.role));
+  }
+
+  close(): void {
+    this.timeline.close();
+  }
+
+  private addUser(parts: readonly JsonObject[]): void {
+    const { session } = this;
+    this.request = null;
+    const typed = parts.filter(isTyped);
+    const files = parts.filter((part) => part.type === 'file');
+    const subtask = parts.find((part) => part.type === 'subtask');
+    const prompt = typed[0] ?? subtask ?? files[0];
+    for (const part of parts) {
+      const content_text = str(part.text);
+      if (part === prompt) this.addPrompt(contentOf(typed).content_text ?? str(subtask?.prompt), files);
+      if (isTyped(part)) continue;
+      if (part.type === 'compaction' || part.type === 'subtask' || content_text === SHELL_NOTICE) this.request = part;
+      else if (part.type !== 'text') this.replies.addOther(part);
+      else if (part.ignored) session.add('meta', { subtype: 'ignored', content_text });
+      else session.add('context', { subtype: 'synthetic', content_text });
+    }
+  }
+
+  private addPrompt(content_text: string | null, files: readonly JsonObject[]): void {
+    const names = files.map((file) => str(file.filename) ?? str(file.name)).filter(Boolean);
+    const details = names.length ? toJson({ files: names }) : null;
+    this.replies.startTurn();
+    this.session.add('user_message', { subtype: 'user', content_text, n_images: countImages(files), details });
+  }
+
+  private addAssistant(info: JsonObject, parts: readonly JsonObject[], isFirstGeneration: boolean): void {
+    const { request } = this;
+    const steps = stepsOf(info, parts, isFirstGeneration && this.likelyIncludesReasoning(info));
+    const [first] = steps as [Step];
+    const isHarness = request && first.tools.length && !first.hasStarted && !first.usage;
+    if (info.summary === true) this.addSummary(info, steps, request?.type === 'compaction' ? request : {});
+    else if (isHarness) for (const part of first.tools) this.addHarnessTool(part);
+    else this.replies.add(info, steps);
+  }
+
+  private likelyIncludesReasoning(info: JsonObject): boolean {
+    return likelyIncludesReasoning(this.session.info.agent_version, this.timeline.now, str(info.providerID));
+  }
+
+  /** A shell line or a sub-task command is written as a call, although no model made it. */
+  private addHarnessTool(part: JsonObject): void {
+    const { session } = this;
+    const result = resultOf(part);
+    if (part.tool === 'task') {
+      const { seq } = session.add('context', { subtype: 'subtask', content_text: result?.content_text ?? null });
+      linkChild(session, part, seq);
+    } else this.addShellLine(obj(obj(part.state).input).command, result?.exit_code, result?.content_text);
+  }
+
+  private addShellLine(command: unknown, exit: unknown, output: unknown): void {
+    this.session.add('command', { subtype: 'shell', role: 'user', content_text: str(command), exit_code: int(exit) });
+    if (str(output)) this.session.add('context', { subtype: 'shell', content_text: str(output) });
+  }
+
+  private addSummary(info: JsonObject, steps: readonly Step[], request: JsonObject): void {
+    this.replies.startTurn();
+    for (const { usage } of steps) {
+      if (usage) this.session.add('usage', { subtype: 'compaction', ...authorOf(info), ...usage });
+    }
+    const last = steps.at(-1) as Step;
+    if (info.error) this.replies.addFailure(info);
+    else if (info.finish || last.hasFinished) {
+      this.timeline.compact(request.auto ? 'auto' : 'manual', last.text, request.tail_start_id);
+    }
+  }
+
+  private addSecondGeneration(message: JsonObject): void {
+    const { session } = this;
+    const { type } = message;
+    if (type === 'user') this.addPrompt(str(message.text), objects(message.files));
+    else if (type === 'assistant') {
+      const { info, parts } = asFirstGeneration(message);
+      // An upgrade copies the older messages with their counts as they were.
+      this.addAssistant(info, parts, (this.timeline.now ?? Infinity) <= (num(this.header.upgradedAfter) ?? 0));
+    } else if (type === 'compaction') {
+      const { info } = asFirstGeneration(message);
+      const finished = { ...info, finish: message.status !== 'running' && message.status !== 'failed' };
+      const steps = stepsOf(info, [{ type: 'text', text: joinText(str(message.summary), str(message.recent)) }], false);
+      const request = { auto: message.reason !== 'manual', tail_start_id: obj(message.metadata).keepID };
+      this.addSummary(finished, steps, request);
+    } else if (type === 'synthetic' || type === 'skill' || type === 'system') {
+      const role = type === 'system' ? 'system' : 'user';
+      session.add('context', { subtype: type, role, content_text: str(message.text) });
+    } else if (type === 'shell') {
+      this.addShellLine(message.command, message.exit, obj(message.output).output ?? message.output);
+    } else if (type === 'idle') {
+      if (message.outcome === 'interrupted') this.replies.interrupt();
+      else if (message.outcome === 'failed') session.info.ending = 'error';
+    } else if (SWITCHES.has(type)) {
+      const { agent, model, location } = message;
+      session.add('meta', { subtype: str(type), details: toJson({ agent, model, location }) });
+    } else session.addUnknown(message);
+  }
+}

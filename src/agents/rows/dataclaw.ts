@@ -1,0 +1,91 @@
+import { listOf, objectOf, requiredList } from '../../decode/chat/cells.js';
+import type { Conversation } from '../../decode/chat/conversation.js';
+import { outputOf, readMessage } from '../../decode/chat/message.js';
+import { exitCode } from '../../decode/chat/outcome.js';
+import { eachMessage, ONLY_MESSAGES, rowFormat, withConversation } from '../../decode/chat/row.js';
+import type { EventFields, Outcome } from '../../decode/event.js';
+import type { Traits } from '../../decode/session-info.js';
+import { usageOf } from '../../decode/usage.js';
+import { contentOf, count, detailsOf, joinText, obj, str, time, toolInput } from '../../decode/values.js';
+import { isObject, type JsonObject } from '../../read/json.js';
+
+const TRAITS: Traits = {
+  agent: 'dataclaw',
+  format: 'dataclaw',
+  origin: 'conversion',
+  copiesAreFaithful: false,
+  cannotRecord: ONLY_MESSAGES,
+};
+
+const OUTCOMES = new Map<unknown, Outcome>([
+  ['success', 'ok'],
+  ['completed', 'ok'],
+  ['error', 'error'],
+  ['failed', 'error'],
+  ['cancelled', 'cancelled'],
+  ['aborted', 'cancelled'],
+  ['rejected', 'declined'],
+]);
+
+const TEXT_FIELDS = new Set(['text', 'output']);
+
+export const dataclaw = rowFormat(
+  {
+    name: 'dataclaw',
+    agent: 'dataclaw',
+    detect: (row) => 'session_id' in row && 'messages' in row && 'user_messages' in objectOf(row.stats),
+  },
+  (row, source) => {
+    const messages = requiredList(row, 'messages');
+    const header = {
+      traits: TRAITS,
+      log_id: str(row.session_id),
+      agent_name: str(row.source),
+      git_branch: str(row.git_branch),
+      created_at: time(row.start_time),
+    };
+    withConversation(source, header, (conversation) => {
+      conversation.model = str(row.model);
+      eachMessage(source, conversation, messages, (message) => addMessage(conversation, message, row.source));
+      const stats = objectOf(row.stats);
+      conversation.session.stamp.timestamp = time(row.end_time);
+      // The cache is folded into the input and cannot be split out.
+      conversation.addRemainder(
+        usageOf({ input: count(stats, 'input_tokens'), output: count(stats, 'output_tokens') }),
+      );
+    });
+  },
+);
+
+function addMessage(conversation: Conversation, raw: JsonObject, agent: unknown): void {
+  const message = readMessage(raw);
+  const parts = contentOf(listOf(raw.content_parts).map(objectOf));
+  message.content_text ??= parts.content_text;
+  message.n_images ??= parts.n_images;
+  const uses = message.role === 'assistant' ? listOf(raw.tool_uses).map(objectOf) : [];
+  message.calls = uses.map((use) => ({
+    subtype: 'tool_use',
+    tool_name: str(use.tool),
+    tool_input: toolInput(use.input),
+  }));
+  conversation.add(message, raw);
+  const calls = uses.length ? [...conversation.openCalls] : [];
+  for (const [index, use] of uses.entries()) {
+    // The first release kept no results.
+    if (use.output || use.status) conversation.addResult(resultOf(use, agent), calls[index]);
+  }
+}
+
+function resultOf(use: JsonObject, agent: unknown): EventFields {
+  const isEncoded = typeof use.output === 'string' && /^\{\s*"(?:text|raw|output|exit_code)"/.test(use.output);
+  const output = isEncoded ? objectOf(use.output) : use.output;
+  const fields = obj(output);
+  const exit_code = exitCode(fields.exit_code ?? obj(fields.raw).exit_code);
+  // Every Codex call is marked as a success, whatever happened.
+  let outcome = agent === 'codex' && use.status === 'success' ? null : (OUTCOMES.get(use.status) ?? null);
+  if (exit_code !== null && (outcome ?? 'ok') === 'ok') outcome = exit_code ? 'error' : 'ok';
+  const content = isObject(output)
+    ? { content_text: joinText(str(fields.text), str(fields.output)), details: detailsOf(fields, TEXT_FIELDS) }
+    : outputOf(output);
+  return { subtype: 'tool_use', outcome, exit_code, ...content };
+}

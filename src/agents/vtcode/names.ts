@@ -1,0 +1,28 @@
+import type { ToolKind } from '../../decode/event.js';
+import type { SessionHeader } from '../../decode/session-info.js';
+import { toolKind } from '../../decode/tool-kind.js';
+import { obj, str, time } from '../../decode/values.js';
+import type { JsonObject } from '../../read/json.js';
+
+/** What a session's id and its archive's `metadata` tell of it. */
+export function headerOf(id: string | null, metadata: JsonObject): Omit<SessionHeader, 'traits'> {
+  const owner = /^(session-.+Z_\d+-\d+)-agent-./.exec(id ?? '')?.[1];
+  const parent_id = owner ?? str(metadata.parent_session_id);
+  const stamp = [...(id ?? '').matchAll(/(\d{4})(\d\d)(\d\d)T(\d\d)(\d\d)(\d\d)Z/g)].at(-1);
+  return {
+    log_id: id,
+    agent_name: 'vtcode',
+    cwd: str(metadata.workspace_path),
+    created_at: stamp ? time(`${stamp.slice(1, 4).join('-')}T${stamp.slice(4).join(':')}Z`) : null,
+    parent_id,
+    relation: owner ? 'subagent' : parent_id ? 'fork' : null,
+  };
+}
+
+/** VT Code has few tools, each with many actions. */
+export function kindOf(name: string | null, input: unknown): ToolKind | null {
+  const { action, content, patch, old_str } = obj(input);
+  if (name === 'unified_search') return action === 'web' ? 'web' : 'search';
+  if (name !== 'unified_file') return toolKind(name);
+  return action === 'read' || !(action || content || patch || old_str) ? 'read' : 'edit';
+}

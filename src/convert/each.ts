@@ -1,0 +1,61 @@
+// One dataset for each input.
+import { basename, join, resolve, sep } from 'node:path';
+import { type ErrorCode, TracetabError } from '../errors.js';
+import { parseHubName } from '../hub/name.js';
+import { exists } from '../inputs/discover.js';
+import type { FailedRepository } from '../inputs/input.js';
+import { convert } from './convert.js';
+import type { ConvertOptions } from './options.js';
+import type { ConversionReport } from './report.js';
+
+export interface Job {
+  /** A repository's id, or a local path. */
+  id: string;
+  inputs: string[];
+  output: string;
+}
+
+export type JobResult = Job & ({ report: ConversionReport } | { failure: FailedRepository });
+
+/** These would stop every other input too. */
+const FATAL: ErrorCode[] = ['ABORTED', 'INVALID_OPTION', 'OUTPUT_FAILED'];
+
+/** Gives a folder in `parent` to each repository and each local path. */
+export async function jobsOf(inputs: readonly string[], parent: string): Promise<Job[]> {
+  const jobs = new Map<string, Job>();
+  for (const input of inputs) {
+    const isPath = await exists(input);
+    const id = isPath ? input : parseHubName(input)?.id;
+    if (!id) throw new TracetabError('INPUT_NOT_FOUND', `${input}: no such file or folder, and not a name on the Hub.`);
+    const name = isPath ? basename(resolve(input)) : id.replace('/', '--');
+    // Without the separator, a name that ends in `.parquet` would ask for one flat file.
+    const output = join(parent, name) + (/\.parquet$/i.test(name) ? sep : '');
+    const job = jobs.get(name.toLowerCase()) ?? { id, inputs: [], output };
+    if (job.id.toLowerCase() !== id.toLowerCase()) {
+      throw new TracetabError(
+        'INVALID_OPTION',
+        `${job.id} and ${id} would both go to ${output}. Convert one by itself.`,
+      );
+    }
+    job.inputs.push(input);
+    jobs.set(name.toLowerCase(), job);
+  }
+  return [...jobs.values()];
+}
+
+/** An output that is already there is updated, so that running a batch again does only what is left. */
+export async function runJob(job: Job, options: ConvertOptions): Promise<JobResult> {
+  try {
+    const resumed = { update: !options.overwrite, ...options };
+    return { ...job, report: await convert(job.inputs, job.output, resumed) };
+  } catch (error) {
+    return { ...job, failure: failureOf(job.id, error, options) };
+  }
+}
+
+/** The error as one input's failure. It is thrown if the batch cannot go on. */
+export function failureOf(id: string, error: unknown, { strict }: ConvertOptions): FailedRepository {
+  if (strict || !(error instanceof TracetabError) || FATAL.includes(error.code)) throw error;
+  const message = error.message.startsWith(`${id}: `) ? error.message.slice(id.length + 2) : error.message;
+  return { id, code: error.code, message: message.replace(/\s*\n\s*/g, ' ').replace(/\.$/, '') };
+}

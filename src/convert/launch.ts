@@ -1,0 +1,78 @@
+import { fork } from 'node:child_process';
+import { abortError, TracetabError, throwIfAborted } from '../errors.js';
+import type { InputFile, Supply, Verdict } from '../inputs/input.js';
+import type { ReadOptions } from './options.js';
+import type { Conversion, FromConverter, ToConverter } from './protocol.js';
+import type { ConversionReport } from './report.js';
+
+/** Standard input, output and error, and the channel for messages. */
+const FIRST_FREE_FD = 4;
+
+/**
+ * Every core has a worker, so V8's helper threads only take time from them. Records come in so many shapes that
+ * decoders are compiled again and again, which costs half as much when less is inlined.
+ */
+const V8_FLAGS = ['--single-threaded-gc', '--max-inlined-bytecode-size=60'];
+
+/** Runs a conversion in a process of its own. That process has ended when this settles. */
+export async function launch(
+  conversion: Conversion,
+  { signal, onProgress }: ReadOptions,
+  supply?: Supply,
+): Promise<ConversionReport> {
+  throwIfAborted(signal);
+  // Open files, such as a shell's `<(...)`, are handed down under new numbers.
+  const fds: number[] = [];
+  const files = conversion.files.map((file) =>
+    file.fd ? { ...file, fd: FIRST_FREE_FD + fds.push(file.fd) - 1 } : file,
+  );
+  const stdin = files.some((file) => file.fd === 0) ? 'inherit' : 'ignore';
+  const child = fork(new URL('./process/main.js', import.meta.url), {
+    execArgv: V8_FLAGS,
+    // Each stream of text holds one of libuv's threads for as long as it runs.
+    env: { ...process.env, UV_THREADPOOL_SIZE: '8' },
+    stdio: [stdin, 'ignore', 'pipe', 'ipc', ...fds],
+  });
+  const ended = new Promise((resolve) => child.once('close', resolve).once('error', resolve));
+  let lastWords = '';
+  child.stderr?.on('data', (text) => {
+    lastWords = (lastWords + text).slice(-2000);
+  });
+  const listening = new AbortController();
+  const send = (message: ToConverter) => child.send(message, () => {});
+  let fetching: Promise<void> | undefined;
+
+  async function fetch(keys: readonly number[]): Promise<void> {
+    const wanted = new Map(keys.map((key) => [files[key] as InputFile, key]));
+    const arrived = (file: InputFile, verdict?: Verdict) =>
+      send({ kind: 'arrived', key: wanted.get(file) as number, file: verdict ? { ...file, verdict } : file });
+    await supply?.fetch([...wanted.keys()], arrived, listening.signal);
+  }
+
+  async function notify(message: FromConverter): Promise<void> {
+    if (message.kind === 'progress') onProgress?.({ ...message.progress, downloadedBytes: supply?.downloaded });
+    else if (message.kind === 'decoded') supply?.release?.(files[message.key] as InputFile);
+  }
+
+  try {
+    return await new Promise<ConversionReport>((resolve, reject) => {
+      if (signal?.aborted) reject(abortError(signal));
+      signal?.addEventListener('abort', () => reject(abortError(signal)), { signal: listening.signal });
+      ended.then((cause) => {
+        const how = child.signalCode ? `was killed by ${child.signalCode}` : `ended early (${cause})`;
+        reject(new TracetabError('CONVERSION_FAILED', `The converting process ${how}. ${lastWords}`.trim()));
+      });
+      child.on('message', (message: FromConverter) => {
+        if (message.kind === 'done') resolve(message.report);
+        else if (message.kind === 'failed') reject(new TracetabError(message.code, message.message));
+        else if (message.kind === 'wanted') fetching = fetch(message.keys).catch(reject);
+        else notify(message).catch(reject);
+      });
+      send({ kind: 'convert', conversion: { ...conversion, files } });
+    });
+  } finally {
+    listening.abort();
+    child.kill('SIGKILL');
+    await Promise.all([ended, fetching]);
+  }
+}

@@ -1,0 +1,128 @@
+import { resolve } from 'node:path';
+import { isDeepStrictEqual } from 'node:util';
+import { isClosedDataset } from '../dataset/access.js';
+import { findDataset, type HeldDataset } from '../dataset/find.js';
+import { combinedSources, isArchive, type Keeping, type StoredDataset } from '../dataset/manifest.js';
+import { replaceFolder } from '../dataset/output.js';
+import type { Compression } from '../duckdb/parquet.js';
+import { TracetabError, throwIfAborted } from '../errors.js';
+import { launch } from './launch.js';
+import { refuseLosingOnlyCopies } from './only-copies.js';
+import { type MergeOptions, type RowSettings, settingsOf } from './options.js';
+import type { PriceList } from './price-list.js';
+import type { ConversionReport } from './report.js';
+import { missingShards } from './shard.js';
+
+/** Joins datasets into one, with the rows that converting all of their logs at once would give. */
+export async function merge(
+  datasets: readonly string[],
+  output: string,
+  options: MergeOptions = {},
+): Promise<ConversionReport> {
+  throwIfAborted(options.signal);
+  if (!datasets.length || !output)
+    throw new TracetabError('INVALID_OPTION', 'Name the datasets to merge, and an output.');
+  const asked = await settingsOf(options);
+  const { overwrite = false, prune = false } = options;
+  if (prune && !overwrite) throw new TracetabError('INVALID_OPTION', '--prune needs --overwrite.');
+  return replaceFolder(output, overwrite, async (space) => {
+    const bases: HeldDataset[] = [];
+    try {
+      for (const folder of datasets) bases.push(await findDataset(folder));
+      const settings = {
+        ...asked,
+        ...sharedSettings(bases),
+        prices: asked.prices ?? sharedPrices(bases),
+        compression: options.compression ?? sharedCompression(bases) ?? asked.compression,
+      };
+      for (const base of bases) space.isPrivate ||= await isClosedDataset(base, output);
+      const sources = combinedSources(bases.flatMap(({ manifest }) => manifest.sources));
+      const keeping = { ...sharedKeeping(bases), is_private: space.isPrivate };
+      const { folder, scratch } = space;
+      const conversion = {
+        sources,
+        keeping,
+        files: [],
+        bases,
+        update: null,
+        settings,
+        folder,
+        scratch,
+        flatFile: null,
+      };
+      const report = await launch(conversion, options);
+      const isAmongInputs = datasets.some((dataset) => resolve(dataset) === resolve(output));
+      if (!prune && !isAmongInputs)
+        await refuseLosingOnlyCopies(output, scratch, { dataset: folder, options, canPrune: true });
+      return { ...report, problems: missingShards(bases.map(({ manifest }) => manifest.options.shard)) };
+    } finally {
+      for (const base of bases) base.release();
+    }
+  });
+}
+
+function sharedKeeping(bases: readonly StoredDataset[]): Keeping {
+  const redactions = bases.flatMap(({ manifest }) => manifest.redaction ?? []);
+  return {
+    is_archive: bases.some(({ manifest }) => isArchive(manifest)),
+    redaction:
+      redactions.length < bases.length
+        ? undefined
+        : {
+            digest: [...new Set(redactions.map(({ digest }) => digest))].sort().join(' '),
+            has_own_secrets: redactions.some(({ has_own_secrets }) => has_own_secrets),
+          },
+  };
+}
+
+/** Text can only be copied as it is if its codec stays. */
+function sharedCompression(bases: readonly StoredDataset[]): Compression | undefined {
+  const [first, ...others] = new Set(bases.map(({ manifest }) => manifest.options.compression));
+  return others.length ? undefined : first;
+}
+
+/** The narrowest filters that every dataset's sessions pass. */
+function sharedSettings(bases: readonly StoredDataset[]): Omit<RowSettings, 'prices'> {
+  const all = <Name extends keyof RowSettings>(name: Name) => bases.map(({ manifest }) => manifest.options[name]);
+  const bare = bases.find(({ manifest }) => !manifest.options.content);
+  const full = bases.find(({ manifest }) => manifest.options.content);
+  if (bare && full) {
+    throw new TracetabError(
+      'INVALID_OPTION',
+      `${bare.folder} was converted with --no-content and ${full.folder} was not. Convert them alike.`,
+    );
+  }
+  const redacted = bases.find(({ manifest }) => manifest.options.redact);
+  const plain = bases.find(({ manifest }) => !manifest.options.redact);
+  if (redacted && plain) {
+    throw new TracetabError(
+      'INVALID_OPTION',
+      `${redacted.folder} is redacted and ${plain.folder} is not. Convert them alike.`,
+    );
+  }
+  return {
+    content: !bare,
+    redact: redacted !== undefined,
+    shard: null,
+    customAgents: [...new Set(all('customAgents').flat())].sort(),
+    agents: all('agents').includes(null) ? null : [...new Set(all('agents').flatMap((agents) => agents ?? []))].sort(),
+    since: all('since').includes(null) ? null : (all('since').sort()[0] ?? null),
+    until: all('until').includes(null) ? null : (all('until').sort().at(-1) ?? null),
+  };
+}
+
+function sharedPrices(bases: readonly StoredDataset[]): PriceList | null {
+  const shared = new Map<string, PriceList[string]>();
+  for (const { folder, manifest } of bases) {
+    for (const [model, prices] of Object.entries(manifest.options.prices ?? {})) {
+      if (!isDeepStrictEqual(shared.get(model) ?? prices, prices)) {
+        throw new TracetabError(
+          'INVALID_OPTION',
+          `${folder} prices ${model} unlike another of the datasets. Give the prices to use with --prices.`,
+        );
+      }
+      shared.set(model, prices);
+    }
+  }
+  return shared.size ? Object.fromEntries(shared) : null;
+}

@@ -1,0 +1,157 @@
+// The `files` table before sessions are resolved: a row for each file that was read now, or is carried over.
+import { posix } from 'node:path';
+import type { DuckDBConnection } from '@duckdb/node-api';
+import type { BatchRow } from '../../columns/batch.js';
+import type { StoredDataset } from '../../dataset/manifest.js';
+import { readParquet } from '../../duckdb/parquet.js';
+import { TableLoader } from '../../duckdb/table-loader.js';
+import { plainValue } from '../../duckdb/values.js';
+import { withAllColumns } from '../../duckdb/views.js';
+import type { InputFile } from '../../inputs/input.js';
+import { layoutOf } from '../../schema/column.js';
+import { FILES } from '../../schema/tables.js';
+import { VERSION } from '../../version.js';
+import type { Conversion } from '../protocol.js';
+import { type Dependency, sidecarPath } from '../worker/sidecars.js';
+import type { Intake } from './file-queue.js';
+
+const LEDGER = layoutOf(FILES);
+const STAGED_FILES = { file_key: 'INTEGER', ...LEDGER } as const;
+const CARRIED_FILES = { base: 'INTEGER', file_key: 'INTEGER', standing: 'VARCHAR', is_outdated: 'BOOLEAN' } as const;
+
+export type LedgerRow = BatchRow<typeof LEDGER>;
+
+/**
+ * What has become of a file since a dataset read it:
+ * - `current`: nothing.
+ * - `unreadable`: that cannot be told at the moment.
+ * - `gone`: it is not among the inputs, or is no log any more.
+ * - `changed`: its name holds something else, which may or may not include its sessions.
+ * - `replaced`: a new reading has all that it held, so its sessions are not carried over.
+ */
+export type Standing = 'current' | 'unreadable' | 'gone' | 'changed' | 'replaced';
+
+/** A row of the ledger of `Conversion.bases[base]`, whose sessions go into the new dataset. */
+export interface CarriedFile {
+  base: number;
+  row: LedgerRow;
+  standing: Standing;
+  /** It was read in another way than it would be now. */
+  isOutdated: boolean;
+}
+
+/** Identifies a file across conversions. */
+export function placeOf(dataset: string | null, name: string | null): string {
+  return `${dataset ?? ''}\n${name}`;
+}
+
+export function placeOfFile({ dataset, name }: InputFile): string {
+  return placeOf(dataset, name);
+}
+
+export function placeOfRow(row: LedgerRow): string {
+  return placeOf(row.source_dataset, row.source_file);
+}
+
+/** `source_file` is set if the sidecar is an input whose name does not follow from the log's. */
+type LedgerDependency = Dependency & { source_file?: string };
+
+export function dependenciesOf(row: LedgerRow): LedgerDependency[] {
+  return row.sidecars ? JSON.parse(row.sidecars) : [];
+}
+
+export function placeOfDependency(row: LedgerRow, { path, source_file }: LedgerDependency): string {
+  return placeOf(row.source_dataset, source_file ?? nameBeside(row.source_file ?? '', path));
+}
+
+function nameBeside(name: string, path: string): string {
+  return posix.join(posix.dirname(name), path).replace(/^\.\/$/, '');
+}
+
+export function gaveSessions({ status }: LedgerRow): boolean {
+  return status === 'converted' || status === 'duplicate';
+}
+
+/** The places of the files that these rows' logs read. */
+export function sidecarsUsedBy(rows: readonly LedgerRow[]): Set<string> {
+  const usedBy = (row: LedgerRow) =>
+    dependenciesOf(row).flatMap((dependency) => (dependency.digest ? placeOfDependency(row, dependency) : []));
+  return new Set(rows.filter(gaveSessions).flatMap(usedBy));
+}
+
+export async function readLedger(connection: DuckDBConnection, dataset: StoredDataset): Promise<LedgerRow[]> {
+  const ledger = await withAllColumns(connection, 'files', readParquet(dataset.paths.files));
+  const result = await connection.runAndReadAll(`FROM ${ledger}`);
+  return result.convertRowObjects(plainValue) as unknown as LedgerRow[];
+}
+
+/** Another version may read the same bytes differently. */
+export function isOutdated(row: LedgerRow, { manifest }: StoredDataset): boolean {
+  return row.read_by !== VERSION || manifest.tracetab_version !== VERSION;
+}
+
+/** Makes `staged_files`, and `carried_files`, which says whose sessions each base contributes. */
+export async function stageLedger(
+  connection: DuckDBConnection,
+  intake: Intake,
+  carried: readonly CarriedFile[],
+  dropped: ReadonlySet<number>,
+  { elsewhere = [], update }: Conversion,
+): Promise<void> {
+  const rows = new Map<string, LedgerRow & { file_key: number }>();
+  const names = new Map([...intake.files, ...elsewhere].map(({ path, name }) => [path, name]));
+  const named = (file: InputFile, dependency: Dependency): LedgerDependency => {
+    const source_file = dependency.digest && names.get(sidecarPath(file, dependency.path));
+    return source_file && source_file !== nameBeside(file.name, dependency.path)
+      ? { ...dependency, source_file }
+      : dependency;
+  };
+  for (const [key, { report, bytesRead, checksum, dependencies }] of intake.results) {
+    const file = intake.files[key] as InputFile;
+    if (!report || dropped.has(key)) continue;
+    const sidecars = dependencies.map((dependency) => named(file, dependency));
+    const { firstBadLine } = report;
+    rows.set(placeOfFile(file), {
+      file_key: key,
+      source_dataset: file.dataset,
+      source_revision: file.revision,
+      source_file: file.name,
+      format: report.format,
+      bytes: file.bytes ?? (file.verdict ? null : bytesRead),
+      etag: file.etag,
+      status: report.status,
+      reason: report.reason ?? (firstBadLine && `line ${firstBadLine.line}: ${firstBadLine.problem}`),
+      n_sessions: null,
+      n_duplicates: null,
+      duplicate_of: null,
+      n_unknown: null,
+      n_lines: report.lines,
+      n_bad_lines: report.badLines,
+      first_bad_line: firstBadLine?.line ?? null,
+      sidecars: sidecars.length ? JSON.stringify(sidecars).toWellFormed() : null,
+      checksum: report.status === 'converted' ? checksum : null,
+      read_by: VERSION,
+    });
+  }
+
+  const carriedFiles = await TableLoader.create(connection, 'carried_files', CARRIED_FILES);
+  let nextKey = intake.files.length;
+  for (const { base, row, standing, isOutdated } of carried) {
+    const file_key = rows.get(placeOfRow(row))?.file_key ?? nextKey++;
+    const givesWay = (standing === 'changed' || standing === 'replaced') && rows.has(placeOfRow(row));
+    if (!givesWay) rows.set(placeOfRow(row), { ...row, file_key });
+    carriedFiles.addRow({ base, file_key, standing, is_outdated: isOutdated });
+  }
+  carriedFiles.close();
+
+  const pruned = new Set(
+    carried.flatMap(({ row, standing }) => (update?.prune && standing === 'gone' ? placeOfRow(row) : [])),
+  );
+  const usedPlaces = sidecarsUsedBy([...rows].flatMap(([place, row]) => (pruned.has(place) ? [] : row)));
+  const files = await TableLoader.create(connection, 'staged_files', STAGED_FILES);
+  for (const [place, row] of rows) {
+    if (row.status === 'skipped' && usedPlaces.has(place)) files.addRow({ ...row, status: 'sidecar', reason: null });
+    else files.addRow(row);
+  }
+  files.close();
+}

@@ -1,0 +1,78 @@
+import { join } from 'node:path';
+import { newManifest, type StoredDataset, tablePaths, writeManifest } from '../../dataset/manifest.js';
+import { writeArrowFile, writeParquetFile } from '../../dataset/table-files.js';
+import { Database } from '../../duckdb/database.js';
+import { startEngine } from '../../duckdb/engine.js';
+import { TABLE_NAMES } from '../../schema/tables.js';
+import { BYTES_PER_THREAD, type Progress } from '../options.js';
+import type { Conversion } from '../protocol.js';
+import { type ConversionReport, reportOn } from '../report.js';
+import { gatherStates, resolve } from '../resolve/resolve.js';
+import type { Intake } from './file-queue.js';
+import { stageLedger } from './ledger.js';
+import { stage } from './stage.js';
+import { filesOfMerge, filesOfSuccession } from './standings.js';
+import { UpdatePlan } from './update.js';
+
+const PROGRESS_MS = 100;
+
+/** Writes a whole dataset into `conversion.folder`. Unless this is an update, `intake` has been started. */
+export async function runPipeline(
+  conversion: Conversion,
+  intake: Intake,
+  onProgress: (progress: Progress) => void,
+): Promise<ConversionReport> {
+  const { settings, folder, scratch, flatFile, bases } = conversion;
+  const resources = {
+    memory_limit: `${settings.memoryBytes}B`,
+    threads: Math.max(1, Math.min(settings.threads, Math.floor(settings.memoryBytes / BYTES_PER_THREAD))),
+    temp_directory: join(scratch, 'spill'),
+    preserve_insertion_order: 'false',
+  };
+  const engine = await startEngine(resources);
+  const { connection } = engine;
+  const { update } = conversion;
+  const plan = update?.from === 'logs' ? await UpdatePlan.make(connection, conversion) : null;
+  if (update) intake.start([...(plan?.stale ?? [])], plan?.earlierChecksumOf);
+
+  onProgress(intake.progress('reading'));
+  const ticker = setInterval(() => onProgress(intake.progress('reading')), PROGRESS_MS);
+  const stagedContent = await stage(connection, intake, conversion);
+  clearInterval(ticker);
+  onProgress(intake.progress('resolving'));
+
+  const unchanged = async () => ({
+    ...(await reportOn(connection, (bases[0] as StoredDataset).paths, conversion, intake)),
+    written: false,
+  });
+  const outcome = plan?.outcome(intake);
+  if (update?.from === 'nothing' || outcome?.hasChanges === false) return unchanged();
+  const carried = outcome?.carried ?? (await (update ? filesOfSuccession : filesOfMerge)(connection, conversion));
+  await stageLedger(connection, intake, carried, outcome?.dropped ?? new Set(), conversion);
+  const { lost, lostLocally } = await gatherStates(connection, stagedContent, conversion);
+  if (update?.isTrial) return { ...(await unchanged()), pruned: lostLocally };
+  // A merge takes redacted datasets only with each other, and has nothing left to hide.
+  const redacts = settings.redact && !bases.length;
+  const paths = tablePaths(folder);
+  const resolved = redacts ? tablePaths(scratch) : paths;
+  await resolve(connection, stagedContent, { ...conversion, folder: redacts ? scratch : folder });
+  const report = { ...(await reportOn(connection, resolved, conversion, intake)), pruned: lost };
+  engine.close();
+
+  let manifest = newManifest(conversion.sources, settings, conversion.keeping);
+  if (redacts) {
+    const { redactManifest, redactTables } = await import('../../dataset/redacted-copy.js');
+    await redactTables(resolved, paths, scratch, settings);
+    manifest = await redactManifest(manifest, settings);
+  }
+
+  if (flatFile || settings.arrow) {
+    const database = await Database.open(paths, resources);
+    if (flatFile) await writeParquetFile(database, 'flat', flatFile, settings.compression);
+    for (const table of settings.arrow ? TABLE_NAMES : [])
+      await writeArrowFile(database, table, join(folder, `${table}.arrow`));
+    await database.close();
+  }
+  await writeManifest(folder, manifest);
+  return report;
+}

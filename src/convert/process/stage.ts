@@ -1,0 +1,30 @@
+import type { DuckDBConnection } from '@duckdb/node-api';
+import { TableLoader } from '../../duckdb/table-loader.js';
+import type { Conversion } from '../protocol.js';
+import { STAGED } from '../staging.js';
+import { ContentWriter } from './content-writer.js';
+import type { Intake } from './file-queue.js';
+
+const CONTENT_RUNS = { key: 'INTEGER', file: 'INTEGER', first_row: 'BIGINT', n_rows: 'BIGINT' } as const;
+
+/** Receives all that the workers decode. Text goes to the files that this returns, and the rest to `staged_*` tables. */
+export async function stage(connection: DuckDBConnection, intake: Intake, conversion: Conversion): Promise<string[]> {
+  const { pool } = intake;
+  const loaders = {
+    events: await TableLoader.create(connection, 'staged_events', STAGED.events),
+    sessions: await TableLoader.create(connection, 'staged_sessions', STAGED.sessions),
+    runs: await TableLoader.create(connection, 'content_runs', CONTENT_RUNS),
+  };
+  const content = new ContentWriter(pool, conversion, (run) => loaders.runs.addRow(run));
+  const decoding = pool.run({
+    file: (result) => intake.decoded(result),
+    batch(table, batch) {
+      if (table === 'content') return content.add(batch);
+      loaders[table].addBatch(batch);
+      pool.release(batch);
+    },
+  });
+  await content.write(decoding);
+  for (const loader of Object.values(loaders)) loader.close();
+  return content.paths;
+}

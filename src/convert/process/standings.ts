@@ -1,0 +1,58 @@
+// What has become of each file where datasets meet and no log is read.
+import type { DuckDBConnection } from '@duckdb/node-api';
+import type { StoredDataset } from '../../dataset/manifest.js';
+import { compare } from '../../inputs/discover.js';
+import type { Conversion } from '../protocol.js';
+import { type CarriedFile, gaveSessions, isOutdated, type LedgerRow, placeOfRow, readLedger } from './ledger.js';
+import { unreadableAmong } from './unreadable.js';
+
+const WORTH = ['failed', 'skipped', 'sidecar', 'duplicate', 'converted'];
+
+async function filesOf(connection: DuckDBConnection, dataset: StoredDataset, base: number): Promise<CarriedFile[]> {
+  const ledger = await readLedger(connection, dataset);
+  return ledger.map((row) => ({ base, row, standing: 'current', isOutdated: isOutdated(row, dataset) }));
+}
+
+/** One name has one row: the one that gave sessions, and then the largest. Any unlike it is another state. */
+export async function filesOfMerge(connection: DuckDBConnection, { bases }: Conversion): Promise<CarriedFile[]> {
+  let files: CarriedFile[] = [];
+  for (const [base, dataset] of bases.entries()) files = files.concat(await filesOf(connection, dataset, base));
+  const worth = ({ row }: CarriedFile) => WORTH.indexOf(row.status ?? '');
+  files.sort(
+    (a, b) =>
+      worth(a) - worth(b) ||
+      (a.row.bytes ?? 0) - (b.row.bytes ?? 0) ||
+      Number(b.isOutdated) - Number(a.isOutdated) ||
+      compare(`${a.row.etag}`, `${b.row.etag}`),
+  );
+  const best = new Map(files.map(({ row }) => [placeOfRow(row), row]));
+  const isAlike = (a: LedgerRow, b = a) =>
+    a === b || (a.read_by === b.read_by && (a.checksum ? a.checksum === b.checksum : a.etag && a.etag === b.etag));
+  return files.map((file) =>
+    isAlike(file.row, best.get(placeOfRow(file.row))) ? file : { ...file, standing: 'changed' },
+  );
+}
+
+/** For an update whose inputs have been converted already. The newer dataset says what the files hold now. */
+export async function filesOfSuccession(
+  connection: DuckDBConnection,
+  { bases, update }: Conversion,
+): Promise<CarriedFile[]> {
+  const [older, newer] = bases as [StoredDataset, StoredDataset];
+  const [before, after] = [await filesOf(connection, older, 0), await filesOf(connection, newer, 1)];
+  const now = new Map(after.map(({ row }) => [placeOfRow(row), row]));
+  const isUnreadable = unreadableAmong(now.values(), update?.unlisted ?? []);
+  const earlier = before.map((file): CarriedFile => {
+    const { row } = file;
+    const successor = now.get(placeOfRow(row));
+    const isOutdated = file.isOutdated || update?.hasNewSecrets === true;
+    if (
+      successor &&
+      (gaveSessions(successor) || !gaveSessions(row) || (update?.prune && successor.status !== 'failed'))
+    )
+      return { ...file, isOutdated, standing: row.source_dataset ? 'replaced' : 'changed' };
+    now.delete(placeOfRow(row));
+    return { ...file, isOutdated, standing: isUnreadable(row) && !update?.isTrial ? 'unreadable' : 'gone' };
+  });
+  return [...earlier, ...after.filter(({ row }) => now.has(placeOfRow(row)))];
+}

@@ -1,0 +1,100 @@
+// What the caller's process, the converting process and its worker threads say to each other.
+import type { MessagePort } from 'node:worker_threads';
+import type { Batch } from '../columns/batch.js';
+import type { Keeping, StoredDataset } from '../dataset/manifest.js';
+import type { BadLine, FileReport } from '../decode/file-report.js';
+import type { ErrorCode } from '../errors.js';
+import type { InputFile, InputSource } from '../inputs/input.js';
+import type { Progress, Settings } from './options.js';
+import type { ConversionReport } from './report.js';
+import type { StagedTable } from './staging.js';
+import type { Dependency } from './worker/sidecars.js';
+
+export interface Conversion {
+  /** For the manifest. */
+  sources: InputSource[];
+  keeping: Keeping;
+  files: InputFile[];
+  /** Inputs that are other shards' to convert. */
+  elsewhere?: InputFile[];
+  /** Datasets whose rows are carried over: the one being updated, or those being merged. */
+  bases: StoredDataset[];
+  update: Update | null;
+  settings: Settings;
+  /** An empty folder for the dataset. It stays empty if an update finds nothing to do. */
+  folder: string;
+  /** A folder for everything else, which is removed if the caller dies. */
+  scratch: string;
+  /** Also write the flat table to this file. */
+  flatFile: string | null;
+  /** Finding no session is no error. */
+  mayBeEmpty?: boolean;
+}
+
+export interface Update {
+  /** What is new: files to read, the dataset `bases[1]`, or nothing at all. */
+  from: 'logs' | 'dataset' | 'nothing';
+  prune: boolean;
+  /** Only counts what pruning would lose, and writes nothing. */
+  isTrial: boolean;
+  /** Repositories whose files are not among the inputs, yet are not gone. */
+  unlisted: readonly string[];
+  /** The rows must be resolved again even if no file has changed. */
+  hasNewSettings: boolean;
+  /** The two datasets were redacted differently. */
+  hasNewSecrets?: boolean;
+}
+
+/** A file with its place in `Conversion.files`. Members of archives are numbered after those. */
+export interface NumberedFile {
+  key: number;
+  file: InputFile;
+  /** In an update, the `checksum` that the ledger has for its name. */
+  earlierChecksum?: string | undefined;
+}
+
+export type ToConverter = { kind: 'convert'; conversion: Conversion } | ({ kind: 'arrived' } & NumberedFile);
+
+export type FromConverter =
+  | { kind: 'progress'; progress: Progress }
+  | { kind: 'wanted'; keys: number[] }
+  | { kind: 'decoded'; key: number }
+  | { kind: 'done'; report: ConversionReport }
+  | { kind: 'failed'; code: ErrorCode; message: string };
+
+export interface WorkerSetup {
+  settings: Settings;
+  scratch: string;
+  counters: BigInt64Array<SharedArrayBuffer>;
+  /** Returns the buffers of written batches. Fresh ones would cost page faults here and full collections there. */
+  spares: MessagePort;
+}
+
+/** The size of the buffers that are used again. Nearly every batch fits one. */
+export const SPARE_BYTES = 1.5 * 2 ** 20;
+
+/** Places in the shared counters. */
+export const COUNTER = { sessions: 0, bytesRead: 1, bytesQueued: 2, messages: 3 } as const;
+
+/** A worker waits while more than this is queued for the writer. */
+export const MAX_QUEUED_BYTES = 24n * 2n ** 20n;
+
+/** Files to decode, or null for the end. */
+export type ToWorker = NumberedFile[] | null;
+
+export interface FileResult {
+  key: number;
+  /** Null for a sound archive, whose members stand in for it. */
+  report: FileReport | null;
+  bytesRead: number;
+  /** Null for a database, which is not read from start to end. */
+  checksum: string | null;
+  /** It begins with the bytes of `earlierChecksum`. */
+  hasOnlyGrown: boolean;
+  someBadLines: BadLine[];
+  dependencies: Dependency[];
+  members: InputFile[];
+}
+
+export type FromWorker =
+  { kind: 'batch'; table: StagedTable; batch: Batch } | { kind: 'files'; results: FileResult[] } | { kind: 'flushed' };

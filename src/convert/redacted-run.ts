@@ -1,0 +1,57 @@
+// A redacted dataset no longer has its files' names or its text as they were logged, so nothing in it can be compared
+// with a log. An update converts and redacts all inputs, and then lets that dataset succeed the old one.
+
+import { withDataset } from '../dataset/find.js';
+import type { StoredDataset } from '../dataset/manifest.js';
+import { spaceIn } from '../dataset/output.js';
+import { redactionOf, writeRedactedDataset } from '../dataset/redacted-copy.js';
+import { keyedDigest } from '../redact/key.js';
+import { VERSION } from '../version.js';
+import { launch } from './launch.js';
+import type { Update } from './protocol.js';
+import type { ConversionReport } from './report.js';
+import { convertFound, type Found, type Run, sourcesAfter } from './run.js';
+
+export async function convertRedacted(run: Run, found: Found, base: StoredDataset | null): Promise<ConversionReport> {
+  const { options, settings, space, isTrial = false } = run;
+  const { prune = false } = options;
+  const { unlisted = [] } = found;
+  const redaction = redactionOf(settings);
+  const keeping = { ...found.keeping, redaction, inputs_digest: digestOfInputs(run, found, prune || !base) };
+  if (!base) return convertFound(run, { ...found, keeping }, null);
+
+  const hasNewSecrets = base.manifest.redaction?.digest !== redaction.digest;
+  const succeed = (from: Update['from'], older: StoredDataset, ...newer: StoredDataset[]) => {
+    const update = { from, prune, isTrial, unlisted, hasNewSettings: false, hasNewSecrets };
+    const sources = sourcesAfter(older, newer[0]?.manifest.sources ?? [], prune, unlisted);
+    const { folder, scratch } = space;
+    const bases = [older, ...newer];
+    return launch({ sources, keeping, files: [], bases, update, settings, folder, scratch, flatFile: null }, options);
+  };
+  const digests = [keeping.inputs_digest, digestOfInputs(run, found, true)];
+  if (base.manifest.inputs_digest && digests.includes(base.manifest.inputs_digest)) return succeed('nothing', base);
+
+  const fresh = await spaceIn(space.scratch, 'fresh');
+  const { read, problems, failedRepositories } = await convertFound(
+    { ...run, space: fresh, settings: { ...settings, arrow: false } },
+    { ...found, keeping },
+    null,
+    { mayBeEmpty: true },
+  );
+  const report = await withDataset(fresh.folder, async (newer) => {
+    if (!hasNewSecrets || isTrial) return succeed('dataset', base, newer);
+    // The new strings must also go from the sessions whose logs are gone.
+    const again = await spaceIn(space.scratch, 'again');
+    await writeRedactedDataset(base, again, { ...settings, signal: options.signal });
+    return withDataset(again.folder, (older) => succeed('dataset', older, newer));
+  });
+  return { ...report, read, problems, failedRepositories };
+}
+
+/** Equal for two runs that would give the same dataset. Undefined where that cannot be told. */
+function digestOfInputs({ settings }: Run, { files, failures }: Found, isPruned: boolean): string | undefined {
+  if (failures?.length || files.some(({ etag, verdict }) => etag === null && verdict?.status !== 'skipped')) return;
+  const { prices, compression, arrow, customAgents, secrets } = settings;
+  const listing = files.map(({ dataset, revision, name, etag }) => [dataset, revision, name, etag]);
+  return keyedDigest(JSON.stringify([VERSION, prices, compression, arrow, customAgents, secrets, isPruned, listing]));
+}

@@ -1,0 +1,87 @@
+// The caller's side of one conversion: finds the inputs, and has the converting process read them.
+import { realpath } from 'node:fs/promises';
+import { basename, dirname, resolve } from 'node:path';
+import { isAnyClosed } from '../dataset/access.js';
+import { combinedSources, type Keeping, type StoredDataset } from '../dataset/manifest.js';
+import { isOwnName, type Workspace } from '../dataset/output.js';
+import { gather } from '../inputs/gather.js';
+import type { Gathered, InputSource } from '../inputs/input.js';
+import { markNamesakes } from '../inputs/namesakes.js';
+import { launch } from './launch.js';
+import type { ConvertOptions, Settings } from './options.js';
+import type { Conversion } from './protocol.js';
+import type { ConversionReport } from './report.js';
+import { needsOfUpdate, withFailures } from './repositories.js';
+import { shareOf } from './shard.js';
+import { hasNewSettings } from './update-settings.js';
+
+export interface Run {
+  inputs: readonly string[];
+  output: string;
+  options: ConvertOptions;
+  settings: Settings;
+  space: Workspace;
+  /** Only counts the sessions that pruning would lose. */
+  isTrial?: boolean;
+}
+
+export interface Found extends Gathered {
+  keeping: Keeping;
+}
+
+/** Finds the inputs, and tells the workspace if they are private. `base` is the dataset that they will update. */
+export async function findInputs({ inputs, output, options, space }: Run, base: StoredDataset | null): Promise<Found> {
+  const real = await realpath(output).catch(() => resolve(output));
+  const isExcluded = (path: string) =>
+    path === real || basename(path).startsWith('.tracetab-') || (dirname(path) === real && isOwnName(basename(path)));
+  // A redacted dataset cannot tell which of a repository's files it has read.
+  const earlier = base && !base.manifest.options.redact ? base.manifest.sources : [];
+  const needs = () => needsOfUpdate(base, options.prune ?? false);
+  const found = await gather(inputs, { ...options, isExcluded, earlier, scratch: space.scratch, needs });
+  await markNamesakes(found, earlier);
+
+  const local = found.files.filter(({ dataset, verdict }) => !dataset && !verdict);
+  const isPrivate =
+    local.some((file) => file.isPrivate || file.bytes === null) ||
+    (await isAnyClosed(
+      local.map(({ path }) => dirname(path)),
+      output,
+    ));
+  const wasPrivate = base?.manifest.is_private ?? false;
+  // If it was private before, its modes are as its owner wants them.
+  space.isPrivate = isPrivate && !wasPrivate;
+  return { ...found, keeping: { is_archive: options.update ?? false, is_private: isPrivate || wasPrivate } };
+}
+
+/** Converts what was found. With a `base`, only the files that have changed are read. */
+export function convertFound(
+  { options, settings, space, isTrial = false }: Run,
+  { files, sources, keeping, supply, unlisted = [], failures = [] }: Found,
+  base: StoredDataset | null,
+  more: Partial<Conversion> = {},
+): Promise<ConversionReport> {
+  const { prune = false } = options;
+  const conversion: Conversion = {
+    sources: sourcesAfter(base, sources, prune, unlisted),
+    keeping,
+    ...shareOf(files, settings.shard),
+    bases: base ? [base] : [],
+    update: base && { from: 'logs', prune, isTrial, unlisted, hasNewSettings: hasNewSettings(base, settings) },
+    settings,
+    folder: space.folder,
+    scratch: space.scratch,
+    flatFile: null,
+    ...more,
+  };
+  return withFailures(launch(conversion, options, supply), failures);
+}
+
+export function sourcesAfter(
+  base: StoredDataset | null,
+  found: readonly InputSource[],
+  prune: boolean,
+  unlisted: readonly string[],
+): InputSource[] {
+  const earlier = base?.manifest.sources ?? [];
+  return combinedSources([...earlier.filter(({ dataset }) => !prune || unlisted.includes(dataset ?? '')), ...found]);
+}

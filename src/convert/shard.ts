@@ -1,0 +1,69 @@
+// `--shard i/n`: which inputs are one task's share.
+import { createHash } from 'node:crypto';
+import { TracetabError } from '../errors.js';
+import type { InputFile } from '../inputs/input.js';
+import type { ConvertOptions } from './options.js';
+import type { Problem } from './report.js';
+
+/** Checks the option, and spells it as `tracetab.json` records it. */
+export function shardOf({ shard, since, until, redact }: ConvertOptions): string | null {
+  if (shard === undefined) return null;
+  const [index, count] = numbersOf(shard);
+  const refuse = (problem: string) => new TracetabError('INVALID_OPTION', problem);
+  if (!(count > 0)) throw refuse(`Invalid shard "${shard}": expected i/n, such as 0/8 for the first of eight.`);
+  if (index >= count)
+    throw refuse(
+      `Invalid shard "${shard}": shards count from 0, so they run from 0/${count} to ${count - 1}/${count}.`,
+    );
+  if (since !== undefined || until !== undefined) {
+    const reason = "a session outside the period still decides what is a replay in another shard's sessions";
+    throw refuse(`--shard cannot go with --since or --until: ${reason}. Filter the merged dataset instead.`);
+  }
+  if (redact) {
+    const advice = 'Redact the merged dataset with: export --format tables --redact';
+    throw refuse(`--shard cannot go with --redact: a merge needs the ids and names as they were. ${advice}`);
+  }
+  return `${index}/${count}`;
+}
+
+/**
+ * A file's shard depends on its name alone, so it stays there as the inputs grow. A log reads its sidecars where they
+ * lie, whichever shard has their rows in the ledger.
+ */
+export function shareOf(inputs: InputFile[], shard: string | null): { files: InputFile[]; elsewhere: InputFile[] } {
+  if (!shard) return { files: inputs, elsewhere: [] };
+  const [index, count] = numbersOf(shard);
+  const share = { files: [] as InputFile[], elsewhere: [] as InputFile[] };
+  for (const file of inputs) {
+    const hash = createHash('sha256')
+      .update(`${file.dataset ?? ''}\n${file.name}`)
+      .digest();
+    share[hash.readUIntBE(0, 6) % count === index ? 'files' : 'elsewhere'].push(file);
+  }
+  return share;
+}
+
+const MAX_LISTED = 10;
+
+/** A task that failed leaves no folder, and `merge shards/*` would pass over that in silence. */
+export function missingShards(shards: readonly (string | null | undefined)[]): Problem[] {
+  const present = new Map<number, Set<number>>();
+  for (const [index, count] of shards.flatMap((shard) => (shard ? [numbersOf(shard)] : [])))
+    present.set(count, (present.get(count) ?? new Set<number>()).add(index));
+  return [...present].flatMap(([count, indexes]) => {
+    const missing: string[] = [];
+    for (let index = 0; index < count && missing.length < MAX_LISTED; index++)
+      if (!indexes.has(index)) missing.push(`${index}/${count}`);
+    if (!missing.length) return [];
+    const more = count - indexes.size - missing.length;
+    const file = `shard ${missing.join(', ')}${more ? ` and ${more} more` : ''}`;
+    return [
+      { file, line: null, message: 'not among the datasets, so its logs are missing. Convert it and merge again' },
+    ];
+  });
+}
+
+function numbersOf(shard: string): [index: number, count: number] {
+  const [, index, count] = /^(\d{1,9})\/(\d{1,9})$/.exec(shard) ?? [];
+  return [Number(index), Number(count)];
+}

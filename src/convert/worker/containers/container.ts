@@ -1,0 +1,21 @@
+import type { JsonObject } from '../../../read/json.js';
+
+export interface StoreContext {
+  /** A folder for private copies. It is shared with other threads, and removed after the conversion. */
+  scratch: string;
+  /** Marks another file as read for this one's sessions. */
+  use(path: string): void;
+  /** Where the file named like this one plus `suffix` lies, unpacked. Marks it as read, or as looked for. */
+  companion(suffix: string): Promise<string>;
+}
+
+/** A kind of file that holds rows instead of lines of text. */
+export interface Store {
+  /** The first bytes of such a file, in Latin-1. */
+  magic: string;
+  /**
+   * Yields each record, or in its place what is wrong with it. Throws `NotText` for a store that holds no logs and
+   * `DamagedData` for one that cannot be read.
+   */
+  rows(path: string, context: StoreContext): AsyncIterable<JsonObject | string>;
+}

@@ -1,0 +1,10 @@
+import type { Store } from './container.js';
+
+export const parquet: Store = {
+  magic: 'PAR1',
+  async *rows(path) {
+    // It loads DuckDB, which a worker that meets no Parquet file can do without.
+    const { parquetRows } = await import('./parquet-rows.js');
+    yield* parquetRows(path);
+  },
+};

@@ -1,0 +1,130 @@
+// The files of a dataset's folder, and `tracetab.json`, which describes them.
+import { readdir, readFile, writeFile } from 'node:fs/promises';
+import { createRequire } from 'node:module';
+import { dirname, join } from 'node:path';
+import type { RowSettings, Settings } from '../convert/options.js';
+import type { Compression } from '../duckdb/parquet.js';
+import { portableViews } from '../duckdb/views.js';
+import { describeSystemError, systemCode, TracetabError } from '../errors.js';
+import type { InputSource } from '../inputs/input.js';
+import { isObject, tryParse } from '../read/json.js';
+import { TABLE_NAMES, type TableName } from '../schema/tables.js';
+import { VERSION } from '../version.js';
+
+const FORMAT_VERSION = 1;
+export const MANIFEST = 'tracetab.json';
+const VIEWS = 'views.sql';
+/** A finished dataset on its way into the folder above. Whoever finds it reads through it or completes the move. */
+export const COMMIT = '.tracetab-commit';
+
+const REPAIR = 'Copy it again, or convert the logs into another folder.';
+
+/** Every name that a dataset can use in its folder. */
+export const DATASET_FILES = [
+  ...TABLE_NAMES.flatMap((table) => [`${table}.parquet`, `${table}.arrow`]),
+  VIEWS,
+  MANIFEST,
+];
+
+/** How a dataset is kept, as opposed to what it holds. */
+export interface Keeping {
+  /** It is kept by updates, so it may hold the only copy of a session. */
+  is_archive?: boolean | undefined;
+  /** It was made from logs that not everyone may read. */
+  is_private?: boolean | undefined;
+  /** If it is redacted: a keyed digest of what was hidden, and whether that took strings of the user's own. */
+  redaction?: { digest: string; has_own_secrets: boolean } | undefined;
+  /** If it is redacted: a keyed digest of its inputs, which tells an update that nothing has changed. */
+  inputs_digest?: string | undefined;
+}
+
+export interface Manifest extends Keeping {
+  format_version: number;
+  tracetab_version: string;
+  price_data_version: string;
+  options: RowSettings & { compression: Compression };
+  sources: InputSource[];
+  /** What tracetab wrote beside this file, and so may replace. */
+  files: string[];
+}
+
+export interface StoredDataset {
+  folder: string;
+  manifest: Manifest;
+  /** Each table's file, or its parts in order. */
+  paths: Record<TableName, string[]>;
+}
+
+export function tablePaths(folder: string): Record<TableName, string> {
+  return Object.fromEntries(TABLE_NAMES.map((table) => [table, join(folder, `${table}.parquet`)])) as Record<
+    TableName,
+    string
+  >;
+}
+
+export function priceDataVersion(): string {
+  const require = createRequire(import.meta.url);
+  return require(join(dirname(require.resolve('@pydantic/genai-prices')), '..', 'package.json')).version;
+}
+
+export function newManifest(sources: InputSource[], settings: Settings, keeping: Keeping): Omit<Manifest, 'files'> {
+  const { since, until, agents, content, customAgents, prices, redact, shard, compression } = settings;
+  return {
+    format_version: FORMAT_VERSION,
+    tracetab_version: VERSION,
+    price_data_version: priceDataVersion(),
+    options: { since, until, agents, content, customAgents, prices, redact, shard, compression },
+    ...keeping,
+    sources,
+  };
+}
+
+/** Completes a folder that holds the tables. */
+export async function writeManifest(folder: string, manifest: Omit<Manifest, 'files'>): Promise<void> {
+  await writeFile(join(folder, VIEWS), await portableViews());
+  const files = (await readdir(folder)).sort();
+  await writeFile(join(folder, MANIFEST), `${JSON.stringify({ ...manifest, files }, null, 2)}\n`);
+}
+
+/** Null if the folder has none. */
+export async function readManifest(folder: string): Promise<Manifest | null> {
+  const path = join(folder, MANIFEST);
+  let text: string;
+  try {
+    text = await readFile(path, 'utf8');
+  } catch (error) {
+    if (systemCode(error) === 'ENOENT' || systemCode(error) === 'ENOTDIR') return null;
+    throw new TracetabError('BAD_DATASET', `${path}: ${describeSystemError(error)}.`, { cause: error });
+  }
+  return parseManifest(path, text);
+}
+
+export function parseManifest(path: string, text: string): Manifest {
+  const manifest = tryParse(text);
+  if (!isObject(manifest) || !Number.isInteger(manifest.format_version))
+    throw new TracetabError('BAD_DATASET', `${path} is damaged. ${REPAIR}`);
+  return manifest as unknown as Manifest;
+}
+
+/** Version 0.1.0 did not say, and the safe guess is yes. */
+export function isArchive(manifest: Manifest): boolean {
+  return manifest.is_archive ?? true;
+}
+
+/** Each source once, as it was last read. */
+export function combinedSources(sources: readonly InputSource[]): InputSource[] {
+  return [...new Map(sources.map((source) => [source.name, source])).values()];
+}
+
+export function refuseUnreadable(folder: string, manifest: Manifest): void {
+  if (manifest.format_version > FORMAT_VERSION) {
+    const problem = `${folder} has format version ${manifest.format_version}, newer than the ${FORMAT_VERSION} of tracetab ${VERSION}`;
+    throw new TracetabError('BAD_DATASET', `${problem}. Upgrade tracetab.`);
+  }
+  if (!isObject(manifest.options) || !Array.isArray(manifest.sources) || !Array.isArray(manifest.files))
+    throw damagedDataset(folder, `${MANIFEST} lacks some of its fields`);
+}
+
+export function damagedDataset(folder: string, problem: string, cause?: unknown): TracetabError {
+  return new TracetabError('BAD_DATASET', `${folder} is incomplete or damaged: ${problem}. ${REPAIR}`, { cause });
+}

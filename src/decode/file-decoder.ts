@@ -1,0 +1,226 @@
+import { createHash } from 'node:crypto';
+import { FORMATS } from '../agents/registry.js';
+import type { Bytes } from '../read/bytes.js';
+import { DamagedData } from '../read/expansion.js';
+import type { JsonObject } from '../read/json.js';
+import { type RecordHandler, RecordReader } from '../read/record-reader.js';
+import { binaryKind, type Unpacked, unpack } from '../read/unpack.js';
+import { type BadLine, type FileReport, refusal } from './file-report.js';
+import type { Decoder, Format, Source } from './format.js';
+import { Session, type Sink } from './session.js';
+import type { SessionHeader } from './session-info.js';
+import { BadRecord } from './values.js';
+
+export interface LogFile {
+  name: string;
+  dataset: string | null;
+  /** Without it the file has no sidecars. */
+  neighbours?: Pick<Source, 'sidecar' | 'lookup' | 'sizeOf' | 'list'>;
+  /** Formats to ask before the built-in ones. */
+  formats?: readonly Format[];
+  /** Opens an empty file for a record that is too large for memory. */
+  openSpool?: () => number;
+  /** The size from which a record counts as such. */
+  largeBytes?: number;
+}
+
+/** How many records and bad lines may pass unrecognized before a file is taken to be no log. */
+const MAX_UNRECOGNIZED = 200;
+/** The same for bytes outside any record. A log whose head was cut off can start with most of a long line. */
+const MAX_SKIPPED_BYTES = 64e6;
+const HEAD_BYTES = 4096;
+
+/** Decodes one file: routes each record to the decoder of its format, and accounts for every line. */
+export class FileDecoder implements Source, RecordHandler {
+  readonly name: string;
+  line = 0;
+  lastLine = 0;
+
+  private readonly reader: RecordReader;
+  private readonly formats: readonly Format[];
+  private running: { format: Format; decoder: Decoder } | null = null;
+  /** Records that came before any format was known. The first decoder gets them. */
+  private early: { record: JsonObject; line: number }[] = [];
+  private unrecognized = 0;
+  private head = '';
+  private suspect: Format | undefined;
+  private skipReason: string | null = null;
+  private badLines = 0;
+  private firstBadLine: BadLine | null = null;
+  private lastBadLine = 0;
+  private rows: number | null = null;
+  private opened = 0;
+  private format: string | null = null;
+  private readonly sink: Sink;
+
+  constructor(
+    private readonly file: LogFile,
+    sink: Sink,
+    private readonly onBadLine?: (bad: BadLine) => void,
+  ) {
+    this.name = file.name;
+    this.reader = new RecordReader(this, file.openSpool, file.largeBytes);
+    this.formats = [...(file.formats ?? []), ...FORMATS];
+    this.sink = {
+      event: (session, event) => sink.event(session, event),
+      session: (session) => {
+        this.format ??= session.traits.format;
+        sink.session(session);
+      },
+    };
+  }
+
+  /** Pauses after each chunk, so that the caller can pass on what has been decoded. */
+  async *decode(bytes: Bytes): AsyncGenerator<void, void> {
+    yield* this.decodeUnpacked(await unpack(bytes));
+  }
+
+  async *decodeUnpacked({ head, bytes }: Unpacked): AsyncGenerator<void, void> {
+    const kind = binaryKind(head);
+    let damage: string | undefined;
+    try {
+      for await (const chunk of bytes) {
+        if (kind) return this.explainSkip(`not a log: ${kind}`);
+        if (this.head.length < HEAD_BYTES) {
+          this.head += Buffer.from(chunk.subarray(0, HEAD_BYTES - this.head.length)).toString('latin1');
+        }
+        this.reader.push(chunk);
+        if (this.hasGivenUp) return;
+        yield;
+      }
+    } catch (error) {
+      if (!(error instanceof DamagedData)) throw error;
+      damage = error.message;
+    }
+    if (damage && !this.running) throw new DamagedData(damage);
+    this.reader.finish();
+    if (damage) this.bad(this.reader.lines + 1, damage);
+    this.running?.decoder.end();
+    yield;
+  }
+
+  /** For a store that has rows instead of lines. A row that could not be read is given as its problem. */
+  async decodeRows(rows: AsyncIterable<JsonObject | string>): Promise<void> {
+    this.rows = 0;
+    for await (const row of rows) {
+      const number = ++this.rows;
+      if (typeof row === 'string') this.bad(number, row);
+      else this.record(row, number, number);
+      if (this.hasGivenUp) return;
+    }
+    this.running?.decoder.end();
+  }
+
+  report(): FileReport {
+    const { format, badLines, firstBadLine } = this;
+    const lines = Math.max(this.rows ?? this.reader.lines, this.lastBadLine);
+    if (format) return { status: 'converted', reason: null, format, lines, badLines, firstBadLine };
+    if (this.head.startsWith('version https://git-lfs')) {
+      return refusal('failed', 'a Git LFS pointer, not the file itself; run `git lfs pull`');
+    }
+    const damaged = this.running?.format ?? this.suspected();
+    if (damaged && firstBadLine && !this.skipReason) {
+      const reason = `looks like a log (${damaged.name}), but line ${firstBadLine.line}: ${firstBadLine.problem}`;
+      return { status: 'failed', reason, format: null, lines, badLines, firstBadLine };
+    }
+    if (this.skipReason) return { ...refusal('skipped', this.skipReason), isSetAside: true };
+    if (this.running) return refusal('skipped', 'only bookkeeping, no conversation');
+    const shape = this.rows === null ? 'JSON' : 'a table';
+    if (this.early.length) return refusal('skipped', `${shape}, but in no known log format`);
+    return refusal('skipped', this.unrecognized ? 'not a log: not JSON' : 'empty');
+  }
+
+  record(record: JsonObject, line: number, lastLine: number): void {
+    if (this.hasGivenUp) return;
+    if (!this.running?.format.detect(record) && !this.running?.decoder.keeps?.(record)) {
+      let format = this.formats.find((candidate) => candidate.detect(record));
+      if (!this.running) format ??= this.formats.find((candidate) => candidate.guess?.(record));
+      if (format) this.start(format);
+    }
+    if (this.running) this.deliver(record, line, lastLine);
+    else {
+      this.early.push({ record, line });
+      this.unrecognized++;
+    }
+  }
+
+  bad(line: number, problem: string): void {
+    if (this.hasGivenUp || line === this.lastBadLine) return;
+    // A damaged document has any number of bad lines, and sound ones may follow it.
+    if (!this.running && !(this.unrecognized > 0 && this.suspected())) this.unrecognized++;
+    this.lastBadLine = line;
+    this.badLines++;
+    if (!this.firstBadLine || line < this.firstBadLine.line) this.firstBadLine = { line, problem };
+    this.onBadLine?.({ line, problem });
+  }
+
+  attempt(line: number, decode: () => void): void {
+    try {
+      decode();
+    } catch (error) {
+      if (!(error instanceof BadRecord)) throw error;
+      this.bad(line, error.message);
+    }
+  }
+
+  openSession(header: SessionHeader): Session {
+    const position = this.opened++;
+    const where = [this.file.dataset ?? '', this.name, ...(position ? [position] : [])].join('\n');
+    const suffix = createHash('sha256').update(where).digest('hex').slice(0, 12);
+    return new Session(header, { position, suffix, hasLines: this.rows === null }, this.sink);
+  }
+
+  openEmbedded(name: string): ReturnType<Source['openEmbedded']> {
+    const log = new FileDecoder({ name, dataset: null }, this.sink, ({ line, problem }) => this.bad(line, problem));
+    log.openSession = (header) => this.openSession(header);
+    return {
+      push: (record) => log.record(record, this.line, this.lastLine),
+      end() {
+        log.running?.decoder.end();
+        return log.running !== null;
+      },
+    };
+  }
+
+  sidecar(path: string): readonly JsonObject[] {
+    return this.file.neighbours?.sidecar(path) ?? [];
+  }
+
+  lookup(path: string, field: string, value: string): JsonObject | undefined {
+    return this.file.neighbours?.lookup(path, field, value);
+  }
+
+  sizeOf(path: string): number {
+    return this.file.neighbours?.sizeOf(path) ?? 0;
+  }
+
+  list(folder: string): readonly string[] {
+    return this.file.neighbours?.list(folder) ?? [];
+  }
+
+  explainSkip(reason: string): void {
+    this.skipReason ??= reason;
+  }
+
+  /** The format that the file's first bytes suggest. */
+  private suspected(): Format | undefined {
+    this.suspect ??= FORMATS.find(({ signature }) => signature?.test(this.head));
+    return this.suspect;
+  }
+
+  private get hasGivenUp(): boolean {
+    return this.unrecognized >= MAX_UNRECOGNIZED || (!this.running && this.reader.skipped > MAX_SKIPPED_BYTES);
+  }
+
+  private start(format: Format): void {
+    this.running?.decoder.end();
+    this.running = { format, decoder: format.open(this) };
+    for (const { record, line } of this.early.splice(0)) this.deliver(record, line, line);
+  }
+
+  private deliver(record: JsonObject, line: number, lastLine: number): void {
+    this.line = line;
+    this.lastLine = lastLine;
+    this.attempt(line, () => this.running?.decoder.push(record));
+  }
+}

@@ -1,0 +1,35 @@
+import { statSync } from 'node:fs';
+import type { TableName } from '../schema/tables.js';
+import { literal } from './text.js';
+
+export const COMPRESSIONS = ['zstd', 'snappy', 'gzip', 'none'] as const;
+export type Compression = (typeof COMPRESSIONS)[number];
+
+/** Where each table is: a file, a folder of parts, or a list of files. */
+export type TablePaths = Record<TableName, string | readonly string[]>;
+
+export const ROW_GROUP_BYTES = 16e6;
+/** Enough for names and ids. Text rarely repeats, and a small dictionary gives up on it sooner. */
+const DICTIONARY_BYTES = 64 * 1024;
+
+/** The statement that writes a query's rows as Parquet. Row groups are bounded in bytes, which bounds memory. */
+export function copyToParquet(query: string, path: string, compression: Compression): string {
+  return `COPY (${query}) TO ${literal(path)} (
+    FORMAT parquet, COMPRESSION ${compression === 'none' ? 'uncompressed' : compression},
+    ROW_GROUP_SIZE_BYTES '${ROW_GROUP_BYTES}B', STRING_DICTIONARY_PAGE_SIZE_LIMIT ${DICTIONARY_BYTES},
+    WRITE_BLOOM_FILTER false, USE_TMP_FILE false
+  )`;
+}
+
+/** Reads a Parquet file or folder, or a list of files. DuckDB would take `[` for a glob and `a=b/` for a partition. */
+export function readParquet(path: string | readonly string[], ...options: string[]): string {
+  const source = typeof path === 'string' ? patternFor(path) : `[${path.map(patternFor).join(', ')}]`;
+  return `read_parquet(${[source, 'hive_partitioning = false', ...options].join(', ')})`;
+}
+
+function patternFor(path: string): string {
+  const pattern = path.replace(/[[*?]/g, '[$&]');
+  // DuckDB looks into a folder by itself only if the name is no pattern.
+  const isFolder = pattern !== path && statSync(path, { throwIfNoEntry: false })?.isDirectory();
+  return literal(isFolder ? `${pattern}/*.parquet` : pattern);
+}

@@ -1,0 +1,24 @@
+import type { Layout } from '../schema/column.js';
+
+/** `text` as an SQL string. */
+export function literal(text: string): string {
+  return `'${text.replaceAll("'", "''")}'`;
+}
+
+export function identifier(name: string): string {
+  return `"${name.replaceAll('"', '""')}"`;
+}
+
+/** Selects exactly the columns of `layout`, so that a table's schema never depends on its query or its data. */
+export function selectAs(layout: Layout, from: string): string {
+  // `try` hides what DuckDB knows of a column. It would write one that happens to hold no NULL as required.
+  const columns = Object.entries(layout).map(
+    ([name, type]) => `try(${identifier(name)})::${type} AS ${identifier(name)}`,
+  );
+  return `SELECT ${columns.join(', ')} FROM ${from}`;
+}
+
+/** The same rows, in columns that Parquet will declare optional whether or not they hold a NULL. */
+export function allNullable(query: string): string {
+  return `SELECT try(COLUMNS(*)) FROM (${query})`;
+}

@@ -1,0 +1,55 @@
+import type { Session } from '../load/sessions.js';
+import { answered, conversationOf, isTurn, type Message, type Turn } from './conversation.js';
+import { type Tools, toolsOf } from './tools.js';
+import { windowsOf } from './windows.js';
+
+export interface Pair {
+  history: Message[];
+  chosen: Turn;
+  rejected: Turn;
+  tools: Tools;
+}
+
+function firstWindow(session: Session) {
+  const [window] = windowsOf(session.events);
+  return window && { ...window, messages: conversationOf(window).messages };
+}
+
+/** Everything that the model was given before its first own response; null if it gave none. */
+export function promptOf(session: Session): string | null {
+  const window = firstWindow(session);
+  const first = window?.messages.findIndex((message) => isTurn(message) && message.mask !== 'carried') ?? -1;
+  if (!window || first < 0) return null;
+  return JSON.stringify([
+    toolsOf(window.toolLists, []).list,
+    window.messages.slice(0, first).map((m) => [said(m), got(m)]),
+  ]);
+}
+
+/** The first responses in which two sessions differ, if all that the model saw before them is the same. */
+export function pairOf(better: Session, worse: Session): Pair | null {
+  const [a, b] = [firstWindow(better), firstWindow(worse)];
+  if (!a || !b) return null;
+  for (const [index, chosen] of a.messages.entries()) {
+    const rejected = b.messages[index];
+    if (!rejected) return null;
+    if (said(chosen) === said(rejected)) {
+      if (got(chosen) === got(rejected)) continue;
+      return null;
+    }
+    if (!isTurn(chosen) || !isTurn(rejected) || chosen.mask || rejected.mask) return null;
+    const tools = toolsOf(a.toolLists, [...a.events, ...b.events]);
+    return { history: answered(a.messages.slice(0, index)), chosen, rejected, tools };
+  }
+  return null;
+}
+
+/** Ids and reasoning differ in every run, and are left out. */
+function said(message: Message): string {
+  const calls = isTurn(message) ? message.calls.map((call) => [call.name, call.arguments]) : [];
+  return JSON.stringify([message.role, message.content, calls]);
+}
+
+function got(message: Message): string {
+  return JSON.stringify(isTurn(message) ? message.calls.map(({ result }) => result) : []);
+}

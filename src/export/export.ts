@@ -1,0 +1,140 @@
+import { resolve } from 'node:path';
+import type { OpenData } from '../convert/open.js';
+import { settingsOf } from '../convert/options.js';
+import { tablePaths } from '../dataset/manifest.js';
+import { Database } from '../duckdb/database.js';
+import { TracetabError, throwIfAborted } from '../errors.js';
+import { VERSION } from '../version.js';
+import { TokenBudget } from './examples/token-budget.js';
+import { Job } from './job.js';
+import { learnFromSessions } from './load/redacted.js';
+import {
+  checkedSettings,
+  type ExportFormat,
+  type ExportOptions,
+  hidesSecrets,
+  redactorOptions,
+  type Settings,
+} from './options.js';
+import { Layout } from './output/layout.js';
+import { replaceExport } from './output/replace.js';
+import { Sink } from './output/sink.js';
+import { type ExportReport, emptyReport, type SessionReason, tally } from './report.js';
+import { Benchmark } from './select/benchmark.js';
+import { select } from './select/selection.js';
+import { atif } from './shapes/atif.js';
+import { openai } from './shapes/openai.js';
+import { SHOWN } from './shapes/session-format.js';
+import { sharegpt } from './shapes/sharegpt.js';
+import { sts } from './shapes/sts.js';
+import { writeTables } from './shapes/tables.js';
+import { kto, trl, trlPerTurn } from './shapes/trl.js';
+import { writeDocuments, writeExamples, writePairs } from './writers.js';
+
+export async function exportData(source: OpenData, output: string, options: ExportOptions): Promise<ExportReport> {
+  const settings = checkedSettings(options);
+  const { format, signal, tokenizer, maxTokens } = settings;
+  const layout = new Layout(output, settings);
+  const { threads, memoryBytes } = await settingsOf({ threads: settings.threads, memory: settings.memory });
+  const benchmarks = [settings.excludeOverlap ?? []].flat();
+  source.database.throwIfClosed();
+  if (!source.manifest.options.content && (format !== 'tables' || settings.dedup || benchmarks.length))
+    throw new TracetabError(
+      'BAD_DATASET',
+      'This dataset was converted with --no-content. Convert the logs again with their text.',
+    );
+
+  refuseOwnInput(source, layout, format);
+  const budget = tokenizer && maxTokens ? await TokenBudget.load(tokenizer, maxTokens) : null;
+  const benchmark = benchmarks.length ? await Benchmark.load(benchmarks, signal) : null;
+  const redactor = hidesSecrets(settings)
+    ? await (await import('../redact/redactor.js')).createRedactor(redactorOptions(settings))
+    : null;
+
+  return replaceExport(layout, settings, source, async (stage) => {
+    const limits = { threads, memory_limit: `${memoryBytes}B`, temp_directory: `${stage.scratch}/spill` };
+    const job = new Job(source, await Database.open(source.paths, limits), settings, redactor, stage.scratch);
+    const sink = new Sink(job, layout, stage, emptyReport(format));
+    try {
+      if (format === 'sharegpt') await sink.writeDatasetInfo();
+      await select(job, benchmark, materialOf(format));
+      if (redactor && format !== 'tables') await learnFromSessions(job);
+      await write(job, sink, budget);
+      await account(job, sink);
+      await sink.finish(recorded(settings));
+      throwIfAborted(signal);
+      return sink.report;
+    } catch (error) {
+      if (!(error instanceof TracetabError && error.message.startsWith('Out of Memory'))) throw error;
+      const problem = `The export needs more than the ${Math.round(memoryBytes / 2 ** 20)}MB that DuckDB may use`;
+      throw new TracetabError('OUTPUT_FAILED', `${problem}. Raise that with --memory.`, { cause: error });
+    } finally {
+      await Promise.all([sink.close(), job.database.close()]);
+    }
+  });
+}
+
+function refuseOwnInput({ folder }: OpenData, layout: Layout, format: ExportFormat): void {
+  const inputs = format === 'tables' ? [resolve(folder)] : Object.values(tablePaths(resolve(folder)));
+  const clash = layout.splits
+    .map((split) => layout.pathOf(layout.data(split)))
+    .find((path) => inputs.includes(resolve(path)));
+  if (clash) throw new TracetabError('OUTPUT_EXISTS', `${clash} is the input. Choose another output.`);
+}
+
+function materialOf(format: ExportFormat): string | null {
+  if (format === 'tables') return null;
+  if (format === 'atif' || format === 'sts') return `${SHOWN} AND type <> 'context'`;
+  return "type = 'assistant_message' AND NOT is_replay";
+}
+
+function write(job: Job, sink: Sink, budget: TokenBudget | null): Promise<void> {
+  const { format, perTurn } = job.settings;
+  if (format === 'tables') return writeTables(job, sink);
+  if (format === 'dpo') return writePairs(job, sink, budget);
+  if (format === 'atif' || format === 'sts') return writeDocuments(job, sink, { atif, sts }[format]);
+  return writeExamples(job, sink, { trl: perTurn ? trlPerTurn : trl, openai, sharegpt, kto }[format], budget);
+}
+
+/** Completes the report, and names the sessions that were dropped other than by the user's own choice. */
+async function account(job: Job, sink: Sink): Promise<void> {
+  const { report } = sink;
+  report.redactedEvents = job.redactedEvents;
+  await sink.flushDrops();
+  const counts = await job.run<{ reason: SessionReason; count: number }>(`
+    SELECT 'not_selected' AS reason, count(*) AS count FROM sessions ANTI JOIN picks USING (session_id)
+    UNION ALL SELECT reason, count(*) FROM dropped GROUP BY reason
+    ORDER BY count DESC, reason`);
+  for (const { reason, count } of counts) tally(report.dropped.sessions, reason, count);
+  for (const { sessions, examples } of report.files) {
+    report.sessionsOut += sessions;
+    report.examples += examples;
+  }
+  report.sessionsIn = counts.reduce((sum, { count }) => sum + count, report.sessionsOut);
+  for await (const row of job.each("FROM dropped WHERE reason <> 'not_sampled' ORDER BY reason, session_id"))
+    await sink.addSideRow('dropped.jsonl', row);
+}
+
+/** The options that decide the rows. The user's secrets are never among them. */
+const RECORDED = [
+  'where',
+  'sessions',
+  'label',
+  'redact',
+  'keepSecrets',
+  'dedup',
+  'excludeOverlap',
+  'split',
+  'groupBy',
+  'seed',
+  'sample',
+  'perTurn',
+  'thinking',
+  'maskFailedCalls',
+  'maxTokens',
+  'tokenizer',
+] as const;
+
+function recorded(settings: Settings): object {
+  return { tracetabVersion: VERSION, ...Object.fromEntries(RECORDED.map((name) => [name, settings[name]])) };
+}

@@ -1,0 +1,27 @@
+import type { EventType, Outcome, Role, StopReason } from '../../decode/event.js';
+import type { Texts } from './texts.js';
+
+export interface SessionEvent extends Texts {
+  /** Negative in history that was borrowed from another session. */
+  seq: number;
+  prev_seq: number | null;
+  cause_seq: number | null;
+  replaces: readonly number[] | null;
+  type: EventType;
+  subtype: string | null;
+  role: Role | null;
+  stop_reason: StopReason | null;
+  tool_call_id: string | null;
+  tool_name: string | null;
+  outcome: Outcome | null;
+  is_replay: boolean;
+  is_active: boolean;
+  /** Whether the rules of redaction found something in its text. */
+  is_marked: boolean;
+  /** The columns named in `Reading.extra`. */
+  extra: object | null;
+}
+
+export const isToolList = (event: SessionEvent) => event.type === 'context' && event.subtype === 'tools';
+export const isSystemPrompt = (event: SessionEvent) => event.type === 'context' && event.subtype === 'system_prompt';
+export const isStanding = (event: SessionEvent) => isToolList(event) || isSystemPrompt(event);

@@ -1,0 +1,141 @@
+// Reads the kept sessions one at a time, by walking three sorted results together.
+import type { DuckDBListValue } from '@duckdb/node-api';
+import type { RowOf } from '../../schema/types.js';
+import type { Job } from '../job.js';
+import { joinHistories } from './borrowed.js';
+import type { SessionEvent } from './event.js';
+import { redactRow, sessionRedactors } from './redacted.js';
+import { fillTexts, openTexts, type Run } from './texts.js';
+
+export interface Session extends RowOf<'sessions'> {
+  session_id: string;
+  /** Its row in `queue`. Unlike its id, this is never redacted. */
+  place: number;
+  split: string | null;
+  label: boolean | null;
+  events: SessionEvent[];
+}
+
+export interface Reading {
+  /** The sessions to read: the columns of `kept`, any others that the caller wants, and `place`, which orders them. */
+  queue?: string;
+  /** Which events to read, as an SQL condition. */
+  events: string;
+  /** More columns of `events`, as an SQL struct. */
+  extra?: string;
+  /** Give the text as it is, whatever the export is to leave out. */
+  untouched?: boolean;
+}
+
+export const IN_ID_ORDER = 'SELECT *, row_number() OVER (ORDER BY session_id) AS place FROM kept';
+
+/** The events that make up what the model saw on the active branch. */
+export const SEEN = "is_active AND (role IS NOT NULL OR replaces IS NOT NULL OR type = 'compaction')";
+
+/** Each session in the queue, and each that lends it history. */
+const PARTS = `(
+  SELECT place::INTEGER AS place, 0 AS depth, session_id, NULL AS last_seq FROM queue
+  UNION ALL
+  SELECT place::INTEGER, depth, lender_id, last_seq FROM queue JOIN lenders USING (session_id)
+)`;
+
+const RUNS = `SELECT place, depth, run[1]::DOUBLE, run[2]::DOUBLE FROM ${PARTS} JOIN runs USING (session_id) ORDER BY 1, 2, 3`;
+
+const eventsQuery = ({ events, extra }: Reading, isRedacted: boolean) => `
+  SELECT
+    place, depth, seq, prev_seq, cause_seq, replaces, type, subtype, role, stop_reason, tool_call_id, tool_name, outcome,
+    is_replay, is_active, ${extra ? `to_json(${extra})::VARCHAR` : 'NULL'}, ${isRedacted ? 'is_marked' : 'NULL'}
+  FROM events JOIN ${PARTS} USING (session_id) ${isRedacted ? 'LEFT JOIN marked USING (session_id, seq)' : ''}
+  WHERE if(depth = 0, ${events}, seq <= last_seq)
+  ORDER BY 1, 2, 3`;
+
+/** `copyTexts` must have run and, for text that is to be redacted, `learnFromSessions`. */
+export async function* readSessions<More = unknown>(job: Job, reading: Reading): AsyncGenerator<Session & More> {
+  await job.run(`CREATE OR REPLACE TABLE queue AS ${reading.queue ?? IN_ID_ORDER}`);
+  const redactorAt = reading.untouched ? null : sessionRedactors(job);
+  const query = `
+    FROM queue JOIN sessions USING (session_id) ${redactorAt ? 'LEFT JOIN known USING (session_id)' : ''} ORDER BY place`;
+  const hasThinking = reading.untouched || job.settings.thinking;
+  const [eventRows, runRows] = [new Cursor(job, eventsQuery(reading, redactorAt !== null)), new Cursor(job, RUNS)];
+  const texts = await openTexts(job);
+  try {
+    for await (const row of job.each<Session & More & { known_at: number | null }>(query)) {
+      const histories = (await eventRows.take(row.place)).map((rows) => rows.map(eventOf));
+      for (const [depth, runs] of (await runRows.take(row.place)).entries()) {
+        const bySeq = new Map(histories[depth]?.map((event) => [event.seq, event]));
+        await fillTexts(
+          texts,
+          runs.map((run) => run.slice(2) as Run),
+          bySeq,
+        );
+      }
+      const events = joinHistories(histories.reverse());
+      if (!hasThinking) for (const event of events) event.thinking = null;
+      if (redactorAt) {
+        const redactor = redactorAt(row.known_at);
+        redactRow(row, redactor);
+        for (const event of events) if (redactRow(event, redactor)) job.redactedEvents++;
+      }
+      job.throwIfStopped();
+      yield { ...row, events };
+    }
+  } finally {
+    await Promise.all([texts.close(), eventRows.close(), runRows.close()]);
+  }
+}
+
+/** Over a result whose first two columns are `place` and `depth`, in that order. */
+class Cursor {
+  private readonly pieces;
+  private rows: unknown[][] = [];
+  private next = 0;
+
+  constructor(job: Job, query: string) {
+    this.pieces = job.database.stream(query, { signal: job.settings.signal });
+  }
+
+  /** The rows of a place, by depth. */
+  async take(place: number): Promise<unknown[][][]> {
+    const taken: unknown[][][] = [[]];
+    for (;;) {
+      if (this.next === this.rows.length) {
+        this.rows = (await this.pieces.next()).value?.chunk?.getRows() ?? [];
+        this.next = 0;
+      }
+      const row = this.rows[this.next];
+      if (row?.[0] !== place) return taken;
+      while (taken.length <= (row[1] as number)) taken.push([]);
+      taken.at(-1)?.push(row);
+      this.next++;
+    }
+  }
+
+  async close(): Promise<void> {
+    await this.pieces.return();
+  }
+}
+
+function eventOf(row: unknown[]): SessionEvent {
+  return {
+    seq: row[2],
+    prev_seq: row[3],
+    cause_seq: row[4],
+    replaces: (row[5] as DuckDBListValue | null)?.items ?? null,
+    type: row[6],
+    subtype: row[7],
+    role: row[8],
+    stop_reason: row[9],
+    tool_call_id: row[10],
+    tool_name: row[11],
+    outcome: row[12],
+    is_replay: row[13],
+    is_active: row[14],
+    extra: row[15] && JSON.parse(row[15] as string),
+    is_marked: row[16] === true,
+    content_text: null,
+    thinking: null,
+    tool_input: null,
+    details: null,
+    n_images: null,
+  } as SessionEvent;
+}

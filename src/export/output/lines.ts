@@ -1,0 +1,57 @@
+import { type FileHandle, open } from 'node:fs/promises';
+import { literal } from '../../duckdb/text.js';
+import type { Shape } from '../shapes/row-format.js';
+
+const BUFFER_BYTES = 2 ** 21;
+/** UTF-8 needs at most this many bytes for a UTF-16 unit. */
+const WIDEST = 3;
+
+/** Writes a file line by line, through one buffer. */
+export class Lines {
+  /** In bytes. */
+  longest = 0;
+  private readonly buffer = Buffer.allocUnsafe(BUFFER_BYTES);
+  private used = 0;
+
+  private constructor(private readonly file: FileHandle) {}
+
+  static async create(path: string): Promise<Lines> {
+    return new Lines(await open(path, 'w'));
+  }
+
+  async write(line: string): Promise<void> {
+    const most = WIDEST * line.length + 1;
+    if (most > this.longest) this.longest = Math.max(this.longest, Buffer.byteLength(line) + 1);
+    if (this.used + most > BUFFER_BYTES) await this.flush();
+    if (most > BUFFER_BYTES) await this.file.writeFile(line);
+    else this.used += this.buffer.write(line, this.used);
+    this.buffer[this.used++] = 0x0a;
+  }
+
+  async flush(): Promise<void> {
+    await this.file.writeFile(this.buffer.subarray(0, this.used));
+    this.used = 0;
+  }
+
+  /** Does not flush. */
+  close(): Promise<void> {
+    return this.file.close();
+  }
+}
+
+export async function withLines(path: string, use: (lines: Lines) => Promise<void>): Promise<void> {
+  const lines = await Lines.create(path);
+  try {
+    await use(lines);
+    await lines.flush();
+  } finally {
+    await lines.close();
+  }
+}
+
+/** The SQL that reads such a file back, if each line is a JSON object. */
+export function readLines(path: string, shape: Shape, longest = 0): string {
+  const columns = Object.entries(shape).map(([name, type]) => `${literal(name)}: ${literal(type)}`);
+  return `read_json(${literal(path.replace(/[[*?]/g, '[$&]'))}, format = 'newline_delimited', hive_partitioning = false,
+    columns = {${columns.join(', ')}}, maximum_object_size = ${Math.max(2 ** 22, longest)})`;
+}

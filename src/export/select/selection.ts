@@ -1,0 +1,86 @@
+import { copyToParquet, readParquet } from '../../duckdb/parquet.js';
+import { TracetabError } from '../../errors.js';
+import { SESSIONS } from '../../schema/tables.js';
+import type { Job } from '../job.js';
+import { CREATE_LENDERS } from '../load/borrowed.js';
+import { copyTexts } from '../load/texts.js';
+import { hasRows, invalid } from '../options.js';
+import type { Benchmark } from './benchmark.js';
+import { dropDuplicates, dropStraddlingDuplicates } from './duplicates.js';
+import { assignSplits, lot } from './splits.js';
+import { survey } from './survey.js';
+
+const WITH_LENDERS = 'SELECT session_id FROM kept UNION SELECT lender_id FROM lenders';
+
+/**
+ * Decides which sessions are exported and to which split, and readies their text. `material` is the events of which a
+ * session needs one.
+ */
+export async function select(job: Job, benchmark: Benchmark | null, material: string | null): Promise<void> {
+  const { format, dedup, split, sample, seed } = job.settings;
+  await pick(job);
+  if (format === 'kto') await job.drop('no_label', 'SELECT session_id FROM picks WHERE label IS NULL');
+  if (format === 'dpo') await job.drop('no_reward', 'SELECT session_id FROM sessions WHERE reward IS NULL');
+  if (material)
+    await job.drop(
+      'no_example',
+      `SELECT session_id FROM picks ANTI JOIN (FROM events WHERE ${material}) USING (session_id)`,
+    );
+  await job.run(CREATE_LENDERS);
+  if (hasRows(format))
+    await job.drop('missing_history', 'SELECT DISTINCT session_id FROM lenders WHERE last_seq IS NULL');
+  const needsSurvey = dedup || split || benchmark || format === 'dpo';
+  if (needsSurvey) {
+    await copyTexts(job, WITH_LENDERS, benchmark !== null);
+    await survey(job, benchmark);
+  }
+  if (benchmark) await job.drop('overlap', 'SELECT session_id, match, seq FROM survey WHERE match IS NOT NULL');
+  if (dedup) await dropDuplicates(job);
+  if (split) {
+    await assignSplits(job, split);
+    await dropStraddlingDuplicates(job);
+  }
+  if (sample)
+    await job.drop(
+      'not_sampled',
+      `SELECT session_id FROM kept ORDER BY ${lot('sample', seed, 'session_id')}, 1 OFFSET ${sample}`,
+    );
+  if (!needsSurvey && format !== 'tables') await copyTexts(job, WITH_LENDERS, false);
+}
+
+/** The user's SQL runs in the dataset's own database, where it can see any table that they made. */
+async function pick(job: Job): Promise<void> {
+  const { where, sessions, label, signal } = job.settings;
+  const run = (flag: string, sql: string) =>
+    job.source.database.rows(sql, { signal }).catch((error) => Promise.reject(explained(error, flag)));
+  // A line of its own, so that a trailing comment ends there.
+  const enclosed = (sql: string) => `(\n${sql.replace(/;\s*$/, '')}\n)`;
+  const parts = {
+    '--where': where === undefined ? null : enclosed(where),
+    '--sessions':
+      sessions === undefined ? null : `session_id IN (SELECT q.session_id::VARCHAR FROM ${enclosed(sessions)} q)`,
+    '--label': label === undefined ? null : enclosed(label),
+  };
+  const given = Object.entries(parts).filter(([, sql]) => sql);
+  for (const [flag, sql] of given) await run(flag, `SELECT 1 FROM sessions WHERE ${sql} LIMIT 0`);
+
+  const path = job.scratch('picks.parquet');
+  const query = `
+    SELECT session_id, ${parts['--label'] ?? 'NULL'}::BOOLEAN AS label
+    FROM sessions WHERE ${parts['--where'] ?? 'true'} AND ${parts['--sessions'] ?? 'true'}`;
+  await run(given.map(([flag]) => flag).join(' or '), copyToParquet(query, path, 'none'));
+  await job.run(`
+    CREATE TABLE picks AS SELECT *, NULL::VARCHAR AS split FROM ${readParquet(path)};
+    CREATE TABLE dropped (session_id VARCHAR, reason VARCHAR, match VARCHAR, seq INTEGER);
+    CREATE VIEW kept AS FROM picks ANTI JOIN dropped USING (session_id)`);
+}
+
+function explained(error: unknown, flag: string): unknown {
+  if (!(flag && error instanceof TracetabError && error.code === 'QUERY_FAILED')) return error;
+  const problem = error.message.replace(/\n+LINE \d+:[\s\S]*/, '');
+  const hint =
+    flag === '--sessions'
+      ? 'The query must give a session_id column. Run "tracetab schema" for the tables, views and columns.'
+      : `The columns of sessions are: ${Object.keys(SESSIONS).join(', ')}.`;
+  return invalid(`Invalid ${flag}: ${problem}\n${hint}`);
+}

@@ -1,0 +1,57 @@
+import { literal } from '../../duckdb/text.js';
+import type { Job } from '../job.js';
+
+/**
+ * A family is known by the first prompt and response of its topmost member. Unlike an id, that is the same in a copy of
+ * it, and unlike its whole content, it stays the same as the family grows. All sessions count here, selected or not.
+ */
+const FAMILIES = `
+  WITH
+    heads AS (
+      SELECT root_session_id, session_id,
+        first(git_repo IGNORE NULLS) OVER family AS repo, first(task IGNORE NULLS) OVER family AS task
+      FROM sessions
+      WINDOW family AS (
+        PARTITION BY root_session_id ORDER BY session_id <> root_session_id, created_at NULLS LAST, session_id
+        ROWS BETWEEN UNBOUNDED PRECEDING AND UNBOUNDED FOLLOWING
+      )
+      QUALIFY session_id = first(session_id) OVER family
+    ),
+    opening_events AS (
+      SELECT session_id, seq
+      FROM events SEMI JOIN heads USING (session_id)
+      QUALIFY type IN ('user_message', 'assistant_message') AND seq = min(seq) OVER (PARTITION BY session_id, type)
+        OR type = 'tool_call' AND cause_seq = min(seq) FILTER (type = 'assistant_message') OVER (PARTITION BY session_id)
+    ),
+    openings AS (
+      SELECT session_id, string_agg(md5(regexp_replace(lower(text), '\\s+', '', 'g')), '' ORDER BY seq) AS opening
+      FROM (SELECT session_id, seq, coalesce(tool_input, content_text) AS text FROM content)
+      SEMI JOIN opening_events USING (session_id, seq)
+      GROUP BY session_id
+    )
+  SELECT root_session_id, task, coalesce(opening, root_session_id) AS family,
+    -- One repository has several spellings: with a scheme or a user, with .git or without.
+    replace(regexp_replace(lower(repo), '^([a-z+]+://)?([^/]*@)?|(\\.git)?/*$', '', 'g'), ':', '/') AS repo
+  FROM heads LEFT JOIN openings USING (session_id)`;
+
+/** A number from 0 up to 1 that depends on the seed and the key alone. DuckDB's `hash` may change between versions. */
+export function lot(purpose: string, seed: number, key: string): string {
+  return `('0x' || left(md5('${purpose} ${seed} ' || ${key}), 13))::BIGINT / ${16 ** 13}`;
+}
+
+export async function assignSplits(job: Job, shares: Readonly<Record<string, number>>): Promise<void> {
+  const { groupBy = 'family', seed } = job.settings;
+  const names = Object.keys(shares).sort();
+  let sum = 0;
+  const cases = names.map((name) => {
+    sum += shares[name] as number;
+    return `WHEN lot < ${name === names.at(-1) ? 1 : sum} THEN ${literal(name)}`;
+  });
+  await job.run(`
+    UPDATE picks SET split = CASE ${cases.join(' ')} END
+    FROM (
+      SELECT session_id, ${lot('split', seed, `coalesce(f.${groupBy}, f.family)`)} AS lot
+      FROM sessions JOIN (${FAMILIES}) f USING (root_session_id)
+    ) lots
+    WHERE lots.session_id = picks.session_id`);
+}

@@ -1,0 +1,56 @@
+// The kept sessions as a tracetab dataset.
+import { mkdir, rm } from 'node:fs/promises';
+import { tablePaths, writeManifest } from '../../dataset/manifest.js';
+import { copyToParquet } from '../../duckdb/parquet.js';
+import { literal } from '../../duckdb/text.js';
+import { TABLE_NAMES, type TableName } from '../../schema/tables.js';
+import type { Job } from '../job.js';
+import type { Sink } from '../output/sink.js';
+
+export async function writeTables(job: Job, sink: Sink): Promise<void> {
+  const manifest = { ...job.source.manifest, is_archive: false, inputs_digest: undefined };
+  const { redact, secrets = [], thinking, threads, signal } = job.settings;
+  // One thread gives the same row groups every time.
+  await job.run('SET threads = 1');
+  for (const split of sink.layout.splits) {
+    const chosen = `(FROM kept ${split ? `WHERE split = ${literal(split)}` : ''})`;
+    const folder = await sink.folder(split);
+    const plain = redact ? job.scratch('unredacted') : folder;
+    const paths = tablePaths(plain);
+    const queries = queriesFor(chosen);
+    const keptContent = thinking === false ? withoutThinking : undefined;
+    if (keptContent && !redact) queries.content = keptContent(queries.content);
+    await mkdir(plain, { recursive: true });
+    for (const table of TABLE_NAMES)
+      await job.run(copyToParquet(queries[table], paths[table], manifest.options.compression));
+    if (redact) {
+      const { writeRedactedDataset } = await import('../../dataset/redacted-copy.js');
+      await writeRedactedDataset(
+        { paths, manifest },
+        { folder, scratch: plain, isPrivate: true },
+        { secrets: [...secrets], threads, signal, keptContent },
+      );
+      await rm(plain, { recursive: true });
+    } else await writeManifest(folder, manifest);
+    const [{ count = 0 } = {}] = await job.run<{ count: number }>(`SELECT count(*) AS count FROM ${chosen}`);
+    Object.assign(sink.fileOf(split), { sessions: count, examples: count });
+  }
+}
+
+const withoutThinking = (content: string) => `
+  SELECT * REPLACE (NULL::VARCHAR AS thinking) ${content}
+  WHERE coalesce(content_text, tool_input, details) IS NOT NULL OR n_images IS NOT NULL`;
+
+function queriesFor(chosen: string): Record<TableName, string> {
+  const of = (table: TableName) => `FROM ${table} SEMI JOIN ${chosen} USING (session_id)`;
+  return {
+    sessions: `${of('sessions')} ORDER BY started_at, session_id`,
+    events: `${of('events')} ORDER BY session_id, seq`,
+    content: of('content'),
+    files: `
+      SELECT files.* REPLACE (n AS n_sessions)
+      FROM files JOIN (SELECT source_dataset, source_file, count(*) AS n ${of('sessions')} GROUP BY ALL) s
+        ON s.source_file = files.source_file AND s.source_dataset IS NOT DISTINCT FROM files.source_dataset
+      ORDER BY files.source_dataset NULLS FIRST, files.source_file`,
+  };
+}

@@ -1,0 +1,105 @@
+// A repository at one commit, and the local folder that its files are fetched into.
+import { dirname } from 'node:path';
+import { describeSystemError, systemCode, TracetabError } from '../errors.js';
+import { type Entry, fileAddress, hashOf, isSafe, listFiles, type RepositoryInfo, repositoryInfo } from './api.js';
+import { isWhole, RepositoryCache } from './cache.js';
+import { type HubClient, textOf } from './client.js';
+import { download } from './download.js';
+import { cacheFolder } from './environment.js';
+import { HubFailure } from './failure.js';
+import type { HubName } from './name.js';
+
+export class Snapshot {
+  /** Files with the same bytes share one download. */
+  private readonly blobs = new Map<string, Promise<void>>();
+
+  private constructor(
+    readonly name: Omit<HubName, 'path'>,
+    readonly info: RepositoryInfo,
+    private readonly cache: RepositoryCache,
+    readonly isCached: boolean,
+  ) {}
+
+  /** With `temporary`, files go under that folder and the shared cache is left alone. */
+  static async pin(hub: HubClient, name: Omit<HubName, 'path'>, temporary?: string): Promise<Snapshot> {
+    const cache = new RepositoryCache(temporary ?? cacheFolder(), name.id);
+    if (!hub.isOffline) return new Snapshot(name, await repositoryInfo(hub, name.id, name.revision), cache, !temporary);
+    const commit = await cache.readRef(name.revision);
+    if (!commit) throw notCached('INPUT_NOT_FOUND');
+    return new Snapshot(name, { commit, license: null, isGated: false, isPrivate: false }, cache, !temporary);
+  }
+
+  pathOf(path = ''): string {
+    return this.cache.snapshotPath(this.info.commit, path);
+  }
+
+  async list(hub: HubClient): Promise<Entry[]> {
+    const { commit } = this.info;
+    const known = await this.cache.readTree(commit);
+    if (known) return known;
+    if (hub.isOffline) {
+      const found = await this.cache.readSnapshot(commit);
+      if (!found.length) throw notCached('INPUT_NOT_FOUND');
+      hub.notice(`${this.name.id}: the cache has no listing of it, so only the files that are there are read.`);
+      return found;
+    }
+    const entries = await listFiles(hub, this.name.id, commit);
+    // Other programs trust this listing. If it cannot be written, the first download will say why.
+    if (this.isCached && entries.every(isSafe)) await this.cache.writeTree(commit, entries).catch(() => {});
+    return entries;
+  }
+
+  async has(entry: Entry): Promise<boolean> {
+    return (await isWhole(this.cache.blobPath(entry), entry)) || isWhole(this.pathOf(entry.path), entry);
+  }
+
+  /** A gated dataset lists like any other, and only refuses its files. */
+  async checkAccess(hub: HubClient, entry: Entry): Promise<void> {
+    await hub.retrying(async () => textOf((await hub.send(this.addressOf(entry), { method: 'HEAD' })).body));
+  }
+
+  /** Makes `pathOf(entry.path)` hold the entry's bytes. */
+  async fetch(hub: HubClient, entry: Entry, onBytes: (count: number) => void = () => {}): Promise<void> {
+    const { cache } = this;
+    const path = this.pathOf(entry.path);
+    const blob = cache.blobPath(entry);
+    const downloadTo = async (target: string) => {
+      if (hub.isOffline && entry.size) throw notCached('HUB_FAILED');
+      await Promise.all([cache.makeFolder(dirname(blob)), cache.makeFolder(dirname(target))]);
+      await download(hub, { entry, address: this.addressOf(entry), target, partials: cache.partials, onBytes });
+    };
+    try {
+      if (!this.isCached) return await downloadTo(path);
+      if (await isWhole(path, entry)) return;
+      const fetching =
+        this.blobs.get(hashOf(entry)) ?? isWhole(blob, entry).then((is) => (is ? undefined : downloadTo(blob)));
+      this.blobs.set(hashOf(entry), fetching);
+      await fetching.finally(() => this.blobs.delete(hashOf(entry)));
+      await cache.link(this.info.commit, entry);
+    } catch (error) {
+      throw error instanceof TracetabError ? error : this.diskFailure(error);
+    }
+  }
+
+  /** Points the branch's name at this commit, for offline use. Until then it names the last complete download. */
+  async remember(): Promise<void> {
+    if (this.isCached) await this.cache.writeRef(this.name.revision, this.info.commit).catch(() => {});
+  }
+
+  private addressOf({ path }: Entry): string {
+    return fileAddress(this.name.id, this.info.commit, path);
+  }
+
+  private diskFailure(error: unknown): TracetabError {
+    if (/^E(?:NAMETOOLONG|ILSEQ|INVAL|ISDIR)$/.test(systemCode(error) ?? '')) {
+      return new HubFailure('HUB_FAILED', 'its name cannot be used on this file system');
+    }
+    const advice = this.isCached ? ' Set HF_HUB_CACHE to another folder, or use --no-cache.' : '';
+    const problem = `Cannot download into ${this.cache.root}: ${describeSystemError(error)}.`;
+    return new TracetabError('OUTPUT_FAILED', problem + advice, { cause: error });
+  }
+}
+
+function notCached(code: 'INPUT_NOT_FOUND' | 'HUB_FAILED'): HubFailure {
+  return new HubFailure(code, 'it is not in the Hub cache, and HF_HUB_OFFLINE is set');
+}

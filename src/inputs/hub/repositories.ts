@@ -1,0 +1,148 @@
+// From the names of repositories to their files. One that fails is set aside, and the others go on.
+import { join } from 'node:path';
+import { TracetabError } from '../../errors.js';
+import { type Entry, hashOf, isSafe } from '../../hub/api.js';
+import { type HubClient, withHub } from '../../hub/client.js';
+import type { HubOptions } from '../../hub/environment.js';
+import { HubFailure } from '../../hub/failure.js';
+import { inParallel } from '../../hub/parallel.js';
+import { Snapshot } from '../../hub/snapshot.js';
+import type { Filter, FilterOptions } from '../filter.js';
+import type { FailedRepository, Gathered, InputFile, InputSource, Verdict } from '../input.js';
+import { cannotBeLog, HOLDS_TABLES, holdsTables, select } from './selection.js';
+import { HubSupply } from './supply.js';
+
+export interface Wanted {
+  id: string;
+  revision: string;
+  /** Folders and files in it. An empty one stands for all. */
+  paths: string[];
+  /** It was named in a way that a mistyped path also is. */
+  couldBePath: boolean;
+}
+
+/** Tells whether an update needs a repository's files though its commit is the same. */
+export type NeedsFiles = (id: string, isAnythingNew: boolean) => boolean;
+
+export interface RepositoryOptions extends HubOptions, FilterOptions {
+  cache?: boolean | undefined;
+  strict?: boolean | undefined;
+  /** A folder that is removed after the conversion. */
+  scratch: string;
+  /** In an update, the sources of the dataset as it stands. */
+  earlier: readonly InputSource[];
+  needs?(): Promise<NeedsFiles>;
+}
+
+/** More take a noticeable time, before any progress can be shown. */
+const MANY = 10;
+
+interface Pinned {
+  wanted: Wanted;
+  snapshot: Snapshot;
+  source: InputSource;
+  isSame: boolean;
+}
+
+/** `hasOtherInputs` says that the conversion also reads local files. */
+export function gatherRepositories(
+  repositories: readonly Wanted[],
+  filter: Filter,
+  options: RepositoryOptions,
+  hasOtherInputs: boolean,
+): Promise<Required<Gathered>> {
+  const supply = new HubSupply(options);
+  const { failures } = supply;
+  const setAside = (id: string, preface: string) => (error: unknown) => {
+    if (!(error instanceof HubFailure)) throw error;
+    const failure: FailedRepository = { id, code: error.code, message: preface + error.message };
+    if (options.strict) throw new TracetabError(failure.code, `${id}: ${failure.message}.`);
+    failures.push(failure);
+    return null;
+  };
+
+  return withHub(options, async (hub) => {
+    if (hub.isOffline && options.cache === false) {
+      throw new TracetabError('INVALID_OPTION', '--no-cache needs the network, and HF_HUB_OFFLINE is set.');
+    }
+    if (repositories.length > MANY) hub.notice(`Looking up ${repositories.length} repositories.`);
+    const attempts = await inParallel(repositories, (wanted) =>
+      pin(hub, wanted, options).catch(setAside(wanted.id, wanted.couldBePath ? 'no such file or folder, and ' : '')),
+    );
+    const pinned = attempts.filter((attempt) => attempt !== null);
+    const needsFiles = pinned.some(({ isSame }) => isSame) ? await options.needs?.() : undefined;
+    const isAnythingNew =
+      hasOtherInputs || pinned.some(({ isSame, wanted }) => !isSame || needsFiles?.(wanted.id, false));
+    const toList = pinned.filter(({ isSame, wanted }) => !isSame || needsFiles?.(wanted.id, isAnythingNew));
+
+    const listed = new Map<string, InputFile[]>();
+    await inParallel(toList, async ({ wanted, snapshot }) => {
+      const entries = await list(hub, snapshot, wanted, filter).catch(setAside(wanted.id, ''));
+      if (entries)
+        listed.set(
+          wanted.id,
+          supply.add(snapshot, entries, (entry) => inputOf(snapshot, entry)),
+        );
+    });
+    const failed = new Set(failures.map(({ id }) => id));
+    return {
+      sources: pinned.filter(({ wanted }) => !failed.has(wanted.id)).map(({ source }) => source),
+      files: [...listed.values()].flat(),
+      unlisted: repositories.map(({ id }) => id).filter((id) => !listed.has(id)),
+      supply,
+      failures,
+    };
+  });
+}
+
+async function pin(hub: HubClient, wanted: Wanted, options: RepositoryOptions): Promise<Pinned> {
+  const snapshot = await Snapshot.pin(hub, wanted, options.cache === false ? join(options.scratch, 'hub') : undefined);
+  const { commit, license } = snapshot.info;
+  const selection = selectionOf(wanted, options);
+  const earlier = options.earlier.find(({ dataset, revision }) => dataset === wanted.id && revision === commit);
+  const source: InputSource = {
+    name: `hf://datasets/${wanted.id}`,
+    dataset: wanted.id,
+    revision: commit,
+    selection,
+    license: license ?? earlier?.license,
+  };
+  return { wanted, snapshot, source, isSame: earlier !== undefined && earlier.selection === selection };
+}
+
+function selectionOf({ paths }: Wanted, { include = [], exclude = [] }: FilterOptions): string | undefined {
+  const parts = Object.entries({ paths: paths.includes('') ? [] : paths, include, exclude });
+  return (
+    parts.flatMap(([name, values]) => [values].flat().map((value) => `${name}=${JSON.stringify(value)}`)).join(' ') ||
+    undefined
+  );
+}
+
+async function list(hub: HubClient, snapshot: Snapshot, { paths }: Wanted, filter: Filter): Promise<Entry[]> {
+  const entries = select(await snapshot.list(hub), paths, filter);
+  if (holdsTables(entries, paths[0])) throw new HubFailure('BAD_INPUT', HOLDS_TABLES);
+  for (const entry of snapshot.info.isGated ? entries : []) {
+    if (verdictOn(entry) || !entry.size || (await snapshot.has(entry))) continue;
+    await snapshot.checkAccess(hub, entry);
+    break;
+  }
+  return entries;
+}
+
+function inputOf(snapshot: Snapshot, entry: Entry): InputFile {
+  const verdict = verdictOn(entry);
+  return {
+    name: entry.path.toWellFormed(),
+    dataset: snapshot.name.id,
+    revision: snapshot.info.commit,
+    path: verdict ? '' : snapshot.pathOf(entry.path),
+    bytes: entry.size,
+    etag: hashOf(entry).toWellFormed(),
+    ...(verdict ? { verdict } : { isSupplied: true }),
+  };
+}
+
+function verdictOn(entry: Entry): Verdict | undefined {
+  if (!isSafe(entry)) return { status: 'failed', reason: 'its listed path or hash could lead outside the cache' };
+  return cannotBeLog(entry.path) ? { status: 'skipped', reason: 'not a log, by its name' } : undefined;
+}
