@@ -1,8 +1,8 @@
 import { resolve } from 'node:path';
 import { pathToFileURL } from 'node:url';
-import { formatOf, isCustomDecoder } from '../decode/custom.js';
 import type { Format } from '../decode/format.js';
 import { messageOf, TracetabError } from '../errors.js';
+import { formatOf, isCustomDecoder } from '../library/custom-decoder.js';
 
 export function moduleUrl(module: string | URL): string {
   return module instanceof URL || module.startsWith('file:') ? `${module}` : pathToFileURL(resolve(module)).href;

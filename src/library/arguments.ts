@@ -10,7 +10,6 @@ import type { TroubleOptions } from '../analysis/trouble.js';
 import type { HubSearchOptions } from '../convert/open-hub.js';
 import type { ConvertOptions, MergeOptions, ReadOptions, WriteOptions } from '../convert/options.js';
 import type { PriceList } from '../convert/price-list.js';
-import { type CustomDecoder, isCustomDecoder } from '../decode/custom.js';
 import type { ExportOptions } from '../export/options.js';
 import type { HubOptions } from '../hub/environment.js';
 import type { SearchOptions } from '../hub/search.js';
@@ -18,6 +17,7 @@ import type { PushOptions } from '../publish/options.js';
 import type { ReportOptions } from '../report/data.js';
 import type { ScanOptions } from '../scan/scan.js';
 import { anObject, type Checks, optionsOf } from './check.js';
+import { type CustomDecoder, isCustomDecoder } from './custom-decoder.js';
 import type { AggregateOptions, QueryOptions, ReadEventsOptions } from './options.js';
 
 /** Any one of `schemas`, with one message for all of them. */

@@ -1,7 +1,7 @@
 // The options that only the library has.
 import type { AnalysisOptions } from '../analysis/options.js';
-import type { CustomDecoder } from '../decode/custom.js';
 import type { BadLine } from '../decode/file-report.js';
+import type { CustomDecoder } from './custom-decoder.js';
 
 export interface QueryOptions {
   signal?: AbortSignal | undefined;

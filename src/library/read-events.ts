@@ -1,5 +1,4 @@
 import { setImmediate } from 'node:timers/promises';
-import { formatOf } from '../decode/custom.js';
 import type { Event } from '../decode/event.js';
 import { FileDecoder } from '../decode/file-decoder.js';
 import type { Session, Sink } from '../decode/session.js';
@@ -8,6 +7,7 @@ import { TracetabError, throwIfAborted } from '../errors.js';
 import { DamagedData, Unusable } from '../read/expansion.js';
 import { CHUNK, CHUNKS, OPTIONS } from './arguments.js';
 import { check } from './check.js';
+import { formatOf } from './custom-decoder.js';
 import type { ReadEventsOptions } from './options.js';
 
 /** An event with its content. Fields mean what the columns of the same names do, as far as one stream can tell. */

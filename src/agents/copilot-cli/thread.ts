@@ -1,6 +1,6 @@
-import { Conversation } from '../../decode/chat/conversation.js';
 import { emptyMessage, readCall } from '../../decode/chat/message.js';
 import { exitCode } from '../../decode/chat/outcome.js';
+import { Conversation } from '../../decode/conversation.js';
 import type { Outcome } from '../../decode/event.js';
 import type { Session } from '../../decode/session.js';
 import { totalTokens } from '../../decode/usage.js';

@@ -1,6 +1,6 @@
 import { listOf, objectOf } from '../../decode/chat/cells.js';
-import type { Conversation } from '../../decode/chat/conversation.js';
 import { type Message, outputOf, readCall, readMessage } from '../../decode/chat/message.js';
+import type { Conversation } from '../../decode/conversation.js';
 import type { EventFields, ToolKind } from '../../decode/event.js';
 import { toolKind } from '../../decode/tool-kind.js';
 import { type Usage, usageOf } from '../../decode/usage.js';

@@ -1,9 +1,9 @@
 // Hermes deletes no message. It switches off those that were rewound or compacted, and stores again what it kept.
 
 import { idOf } from '../../decode/chat/cells.js';
-import type { Conversation } from '../../decode/chat/conversation.js';
 import { readMessage } from '../../decode/chat/message.js';
 import { outcomeInJson } from '../../decode/chat/outcome.js';
+import type { Conversation } from '../../decode/conversation.js';
 import type { Source } from '../../decode/format.js';
 import { num, str, time, toJson } from '../../decode/values.js';
 import { type JsonObject, tryParse } from '../../read/json.js';

@@ -1,8 +1,8 @@
 import { listOf, objectOf, requiredList } from '../../decode/chat/cells.js';
-import type { Conversation } from '../../decode/chat/conversation.js';
 import { outputOf, readMessage } from '../../decode/chat/message.js';
 import { exitCode } from '../../decode/chat/outcome.js';
 import { eachMessage, ONLY_MESSAGES, rowFormat, withConversation } from '../../decode/chat/row.js';
+import type { Conversation } from '../../decode/conversation.js';
 import type { EventFields, Outcome } from '../../decode/event.js';
 import type { Traits } from '../../decode/session-info.js';
 import { usageOf } from '../../decode/usage.js';

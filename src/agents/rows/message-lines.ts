@@ -1,6 +1,6 @@
-import { Conversation } from '../../decode/chat/conversation.js';
 import { InlineChat } from '../../decode/chat/inline.js';
 import { readMessage } from '../../decode/chat/message.js';
+import { Conversation } from '../../decode/conversation.js';
 import type { Decoder, Format, Source } from '../../decode/format.js';
 import type { Session } from '../../decode/session.js';
 import { time } from '../../decode/values.js';

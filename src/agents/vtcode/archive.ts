@@ -1,8 +1,8 @@
 import { requiredList } from '../../decode/chat/cells.js';
-import type { Conversation } from '../../decode/chat/conversation.js';
 import { readMessage } from '../../decode/chat/message.js';
 import { outcomeInJson } from '../../decode/chat/outcome.js';
 import { eachMessage, ONLY_MESSAGES, rowFormat, withConversation } from '../../decode/chat/row.js';
+import type { Conversation } from '../../decode/conversation.js';
 import type { Traits } from '../../decode/session-info.js';
 import { list, obj, str, time } from '../../decode/values.js';
 import { type JsonObject, tryParse } from '../../read/json.js';

@@ -1,9 +1,9 @@
 // Training data often has no fields for reasoning, calls and results, and writes them into the text instead.
 import { isObject, type JsonObject, tryParse } from '../../read/json.js';
+import type { Conversation } from '../conversation.js';
 import type { EventFields } from '../event.js';
 import { joinText, str, toJson } from '../values.js';
 import { idOf, objectOf } from './cells.js';
-import type { Conversation } from './conversation.js';
 import { type Message, outputOf, readCall } from './message.js';
 import { outcomeInJson } from './outcome.js';
 

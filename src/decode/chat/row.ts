@@ -1,9 +1,9 @@
 import type { JsonObject } from '../../read/json.js';
+import { Conversation } from '../conversation.js';
 import type { Format, Source } from '../format.js';
 import type { SessionHeader, Traits } from '../session-info.js';
 import { BadRecord, time } from '../values.js';
 import { requiredMessage } from './cells.js';
-import { Conversation } from './conversation.js';
 
 /** A list of messages has no place for anything that happened around them. */
 export const ONLY_MESSAGES: NonNullable<Traits['cannotRecord']> = ['api_error', 'interruption', 'compaction'];

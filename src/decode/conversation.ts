@@ -1,9 +1,9 @@
-import type { JsonObject } from '../../read/json.js';
-import type { Event, EventFields } from '../event.js';
-import type { Session } from '../session.js';
-import { totalTokens, type Usage } from '../usage.js';
-import { joinText } from '../values.js';
-import type { Message } from './message.js';
+import type { JsonObject } from '../read/json.js';
+import type { Message } from './chat/message.js';
+import type { Event, EventFields } from './event.js';
+import type { Session } from './session.js';
+import { totalTokens, type Usage } from './usage.js';
+import { joinText } from './values.js';
 
 /** What the session pairs a call by. Calls without an id need one that tells them apart. */
 const keyOf = (id: string | null | undefined, seq: number) => id ?? `\0${seq}`;

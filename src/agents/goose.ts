@@ -1,13 +1,13 @@
-import { objectOf, requiredList } from '../../decode/chat/cells.js';
-import { Conversation } from '../../decode/chat/conversation.js';
-import { eachMessage } from '../../decode/chat/row.js';
-import type { Decoder, Format, Source } from '../../decode/format.js';
-import type { Traits } from '../../decode/session-info.js';
-import { NO_USAGE, remainder, type Usage, usageOf } from '../../decode/usage.js';
-import { count, num, str, time } from '../../decode/values.js';
-import { plainName } from '../../read/compressed-names.js';
-import type { JsonObject } from '../../read/json.js';
-import { Messages } from './messages.js';
+import { objectOf, requiredList } from '../decode/chat/cells.js';
+import { eachMessage } from '../decode/chat/row.js';
+import { Conversation } from '../decode/conversation.js';
+import type { Decoder, Format, Source } from '../decode/format.js';
+import type { Traits } from '../decode/session-info.js';
+import { NO_USAGE, remainder, type Usage, usageOf } from '../decode/usage.js';
+import { count, num, str, time } from '../decode/values.js';
+import { plainName } from '../read/compressed-names.js';
+import type { JsonObject } from '../read/json.js';
+import { Messages } from './goose/messages.js';
 
 const EXPORT: Traits = {
   agent: 'goose',

@@ -1,10 +1,10 @@
-import { Conversation } from '../../decode/chat/conversation.js';
-import { readMessage, readTools } from '../../decode/chat/message.js';
-import type { Decoder, Format, Source } from '../../decode/format.js';
-import { type Traits, uuidInFileName } from '../../decode/session-info.js';
-import { contentOf, obj, required, str } from '../../decode/values.js';
-import { isObject, type JsonObject } from '../../read/json.js';
-import { splitUserText } from './user-text.js';
+import { readMessage, readTools } from '../decode/chat/message.js';
+import { Conversation } from '../decode/conversation.js';
+import type { Decoder, Format, Source } from '../decode/format.js';
+import { type Traits, uuidInFileName } from '../decode/session-info.js';
+import { contentOf, obj, required, str } from '../decode/values.js';
+import { isObject, type JsonObject } from '../read/json.js';
+import { splitUserText } from './cursor/user-text.js';
 
 const TRAITS: Traits = {
   agent: 'cursor',

@@ -1,11 +1,12 @@
 // Decoders that users write. They get a small interface that checks its arguments, and that can stay as it is.
+
+import type { EventFields, Outcome, StopReason } from '../decode/event.js';
+import type { Format, Source } from '../decode/format.js';
+import type { Session } from '../decode/session.js';
+import type { Relation, Traits } from '../decode/session-info.js';
+import { usageOf } from '../decode/usage.js';
+import { BadRecord, count, int, num, obj, objects, str, time, toolInput } from '../decode/values.js';
 import { isObject } from '../read/json.js';
-import type { EventFields, Outcome, StopReason } from './event.js';
-import type { Format, Source } from './format.js';
-import type { Session } from './session.js';
-import type { Relation, Traits } from './session-info.js';
-import { usageOf } from './usage.js';
-import { BadRecord, count, int, num, obj, objects, str, time, toolInput } from './values.js';
 
 // biome-ignore lint/suspicious/noExplicitAny: a decoder knows the shape of its own records.
 type LogRecord = Record<string, any>;

@@ -1,15 +1,15 @@
 // Hugging Face's Session Trace Simple Format: a header and a line for each message, or both in one row.
 
-import { idOf, isListWith, requiredList } from '../../decode/chat/cells.js';
-import { Conversation } from '../../decode/chat/conversation.js';
-import { readMessage, readTools } from '../../decode/chat/message.js';
-import { eachMessage, ONLY_MESSAGES, withConversation } from '../../decode/chat/row.js';
-import type { Decoder, Format, Source } from '../../decode/format.js';
-import type { SessionHeader, Traits } from '../../decode/session-info.js';
-import { Strays } from '../../decode/strays.js';
-import { obj, required, str, time } from '../../decode/values.js';
-import { isObject, type JsonObject } from '../../read/json.js';
-import { pi } from '../pi/log.js';
+import { idOf, isListWith, requiredList } from '../decode/chat/cells.js';
+import { readMessage, readTools } from '../decode/chat/message.js';
+import { eachMessage, ONLY_MESSAGES, withConversation } from '../decode/chat/row.js';
+import { Conversation } from '../decode/conversation.js';
+import type { Decoder, Format, Source } from '../decode/format.js';
+import type { SessionHeader, Traits } from '../decode/session-info.js';
+import { Strays } from '../decode/strays.js';
+import { obj, required, str, time } from '../decode/values.js';
+import { isObject, type JsonObject } from '../read/json.js';
+import { pi } from './pi/log.js';
 
 const TRAITS: Traits = {
   agent: 'sts',
