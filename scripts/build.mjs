@@ -1,6 +1,6 @@
 // Builds dist/, first installing the dependencies if they are missing. With --if-stale it does nothing if dist/ is current.
 import { execFileSync } from 'node:child_process';
-import { chmodSync, cpSync, existsSync, readdirSync, rmSync, statSync, writeFileSync } from 'node:fs';
+import { chmodSync, cpSync, existsSync, readdirSync, readFileSync, rmSync, statSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { fileURLToPath } from 'node:url';
 import { unlinkTemporaryClone } from './global-git-install.mjs';
@@ -31,6 +31,15 @@ if (!process.argv.includes('--if-stale') || inputs.some((path) => modified(path)
     process.exit(1);
   }
   for (const path of sources) if (path.endsWith('.sql')) cpSync(join('src', path), join('dist', path));
+  // Filled in here, so that a query need not load the decoders.
+  const { AGENTS } = await import('../dist/agents/registry.js');
+  const patterns = (kind) =>
+    AGENTS.flatMap(({ output }) => output?.[kind] ?? []).map(({ source }) => `'${source.replaceAll("'", "''")}'`);
+  const meters = 'dist/duckdb/views/meters.sql';
+  writeFileSync(
+    meters,
+    readFileSync(meters, 'utf8').replace(/'\{\{(\w+)\}\}'/g, (_, kind) => patterns(kind).join(',\n  ')),
+  );
   chmodSync('dist/cli/main.js', 0o755);
   writeFileSync(STAMP, '');
 }

@@ -1,113 +1,94 @@
+// Cursor's transcripts: a line for each message, with no id, model or tool result. Teich's export adds a header.
+import { join } from 'node:path';
+import { defineAgent } from '../decode/agent.js';
 import { readMessage, readTools } from '../decode/chat/message.js';
-import { Conversation } from '../decode/conversation.js';
-import type { Decoder, Format, Source } from '../decode/format.js';
-import { type Traits, uuidInFileName } from '../decode/session-info.js';
-import { contentOf, obj, required, str } from '../decode/values.js';
+import type { Conversation } from '../decode/conversation.js';
+import { uuidInFileName } from '../decode/session-info.js';
+import { contentOf, leadingTag, obj, required, str, time } from '../decode/values.js';
 import { isObject, type JsonObject } from '../read/json.js';
-import { splitUserText } from './cursor/user-text.js';
 
-const TRAITS: Traits = {
+export const cursor = defineAgent({
   agent: 'cursor',
+  label: 'Cursor',
+  locations: ({ setting, home }) => [
+    join(setting('CURSOR_DATA_DIR') ?? join(home, '.cursor'), 'projects/*/agent-transcripts'),
+  ],
   format: 'cursor-transcript',
-  origin: 'native',
   copiesAreFaithful: false,
-  cannotRecord: ['compaction'],
-};
-
-export const cursor: Format = {
-  name: 'Cursor',
-  agent: 'cursor',
+  records: ['api_error', 'interruption'],
   detect: (record) =>
     record.type === undefined && record.recordType === undefined
       ? (record.role === 'user' || record.role === 'assistant') &&
         isObject(record.message) &&
         'content' in record.message
       : record.type === 'cursor_session_meta' || (record.type === 'turn_ended' && 'status' in record),
-  open: (source) => new CursorDecoder(source),
-};
+  isHeader: (record) => record.type === 'cursor_session_meta',
+  // In a joined file, the only sign of the next transcript is a prompt that is older than the one before.
+  beginsAnew: (record, { lastPromptAt }) =>
+    record.role === 'user' &&
+    (promptOf(contentOf(obj(record.message).content).content_text ?? '').timestamp ?? Infinity) < lastPromptAt,
+  header: (record, log) => ({
+    id: str(record.session_id) ?? (log.nOpened ? null : uuidInFileName(log.name)),
+    cwd: record.cwd,
+    model: record.model,
+    parentId: /([^/]+)\/subagents\/[^/]+$/.exec(log.name)?.[1],
+  }),
+  state: () => ({ lastPromptAt: 0 }),
+  typeOf: (record) => (record.role ? 'a message' : record.type),
+  on: {
+    'a message': addMessage,
+    cursor_available_tools: (record, chat) => chat.session.setTools(readTools(record.tools)),
+    turn_ended({ status, error }, chat) {
+      // A chat that was stopped before anything was sent leaves this line alone.
+      if (!chat.session.length) return;
+      if (status === 'aborted' || str(error)?.startsWith('User aborted')) chat.interruption();
+      else if (status === 'error') chat.session.add('api_error', { subtype: 'turn_ended', content_text: str(error) });
+      else if (status === 'success') chat.session.info.ending = 'completed';
+    },
+  },
+});
 
-class CursorDecoder implements Decoder {
-  private conversation: Conversation | null = null;
-  private lastPromptAt: number | null = null;
-  private ownsName = true;
-
-  constructor(private readonly source: Source) {}
-
-  push(record: JsonObject): void {
-    // Cursor writes no header. Teich's export adds one.
-    if (record.type === 'cursor_session_meta') {
-      this.end();
-      this.lastPromptAt = null;
-      this.conversation = this.open(record);
-      return;
-    }
-    if (record.role === 'user' && this.turnsClockBack(record)) {
-      this.end();
-      this.conversation = this.open({});
-    }
-    this.conversation ??= this.open({});
-    const { conversation } = this;
-    const { session } = conversation;
-    session.stamp = { source_line: this.source.line };
-    if (record.type === 'turn_ended') endTurn(conversation, record);
-    else if (record.type === 'cursor_available_tools') session.setTools(readTools(record.tools));
-    else if (record.role) addMessage(conversation, { ...required(record, 'message'), role: record.role });
-    else session.addUnknown(record);
-  }
-
-  end(): void {
-    this.conversation?.session.close();
-    this.conversation = null;
-  }
-
-  /** The only sign that another transcript follows in the same file: a prompt that is older than the one before. */
-  private turnsClockBack(record: JsonObject): boolean {
-    const { timestamp } = splitUserText(contentOf(obj(record.message).content).content_text ?? '');
-    const before = this.lastPromptAt;
-    this.lastPromptAt = timestamp ?? before;
-    return timestamp !== null && before !== null && timestamp < before;
-  }
-
-  private open(header: JsonObject): Conversation {
-    const { name } = this.source;
-    const parent_id = /([^/]+)\/subagents\/[^/]+$/.exec(name)?.[1] ?? null;
-    const session = this.source.openSession({
-      traits: TRAITS,
-      log_id: str(header.session_id) ?? (this.ownsName ? uuidInFileName(name) : null),
-      agent_name: 'cursor',
-      cwd: str(header.cwd),
-      parent_id,
-      relation: parent_id ? 'subagent' : null,
-    });
-    this.ownsName = false;
-    const conversation = new Conversation(session);
-    conversation.model = str(header.model);
-    return conversation;
-  }
-}
-
-function addMessage(conversation: Conversation, raw: JsonObject): void {
-  const { session } = conversation;
+function addMessage(record: JsonObject, chat: Conversation, state: { lastPromptAt: number }): void {
+  const raw = { ...required(record, 'message'), role: record.role };
   const message = readMessage(raw);
-  session.info.ending = null;
+  chat.session.info.ending = null;
   if (message.role === 'user' && message.content_text && !message.results.length) {
-    const { timestamp, prompt, context } = splitUserText(message.content_text);
-    session.stamp.timestamp = timestamp;
-    if (context) session.add('context', context);
-    if (prompt === null) return;
-    message.content_text = prompt;
+    const { timestamp, typed, around } = promptOf(message.content_text);
+    state.lastPromptAt = timestamp ?? state.lastPromptAt;
+    chat.at({ timestamp });
+    if (around) chat.context({ text: around }, { subtype: leadingTag(around) ?? 'user' });
+    if (typed === null) return;
+    message.content_text = typed;
   }
-  conversation.add(message, raw);
+  chat.messages.add(raw, message);
 }
 
-function endTurn({ session, response }: Conversation, record: JsonObject): void {
-  const content_text = str(record.error);
-  const wasStopped = record.status === 'aborted' || content_text?.startsWith('User aborted');
-  // A chat that was stopped before anything was sent leaves this line alone.
-  if (!session.length) return;
-  if (wasStopped) {
-    const type = session.info.relation === 'subagent' ? 'meta' : 'interruption';
-    session.add(type, { subtype: 'aborted', cause_seq: response?.seq ?? null });
-  } else if (record.status === 'error') session.add('api_error', { subtype: 'turn_ended', content_text });
-  else if (record.status === 'success') session.info.ending = 'completed';
+const [OPEN, CLOSE] = ['<user_query>', '</user_query>'];
+const TIME_TAG = /<timestamp>([^<]{0,80})<\/timestamp>/;
+
+/** Cursor wraps what was typed in `<user_query>`, and puts the time and attachments around it. */
+function promptOf(text: string): { timestamp: number | null; typed: string | null; around: string } {
+  const [start, end] = [text.indexOf(OPEN), text.lastIndexOf(CLOSE)];
+  const hasQuery = start >= 0 && end > start;
+  const outside = hasQuery ? text.slice(0, start) + text.slice(end + CLOSE.length) : text;
+  const timestamp = readClock(TIME_TAG.exec(outside)?.[1] ?? '');
+  const around = outside.replace(TIME_TAG, '').trim();
+  if (hasQuery) return { timestamp, typed: text.slice(start + OPEN.length, end).trim(), around };
+  // Cursor's own tags are in snake case, which tells them from pasted HTML.
+  return leadingTag(around)?.includes('_')
+    ? { timestamp, typed: null, around }
+    : { timestamp, typed: text, around: '' };
+}
+
+const CLOCK = /^\w+, (\w{3})\w* (\d\d?), (\d{4}), (\d\d?):(\d\d)\s([AP])M \(UTC(?:([+-])(\d\d?)(?::(\d\d))?)?\)$/;
+const MONTHS = ['Jan', 'Feb', 'Mar', 'Apr', 'May', 'Jun', 'Jul', 'Aug', 'Sep', 'Oct', 'Nov', 'Dec'];
+
+/** Reads `Tuesday, May 12, 2026, 2:57 PM (UTC+5:30)`. */
+function readClock(text: string): number | null {
+  const [, name = '', day, year, hour, minute, half, sign, hours = 0, minutes = 0] = CLOCK.exec(text) ?? [];
+  const month = MONTHS.indexOf(name);
+  if (month < 0) return null;
+  const offset = (sign === '-' ? -1 : 1) * (Number(hours) * 60 + Number(minutes));
+  const hour24 = (Number(hour) % 12) + (half === 'P' ? 12 : 0);
+  return time(Date.UTC(Number(year), month, Number(day), hour24, Number(minute) - offset));
 }

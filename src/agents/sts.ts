@@ -1,23 +1,10 @@
 // Hugging Face's Session Trace Simple Format: a header and a line for each message, or both in one row.
-
+import { defineAgent } from '../decode/agent.js';
 import { idOf, isListWith, requiredList } from '../decode/chat/cells.js';
 import { readMessage, readTools } from '../decode/chat/message.js';
-import { eachMessage, ONLY_MESSAGES, withConversation } from '../decode/chat/row.js';
-import { Conversation } from '../decode/conversation.js';
-import type { Decoder, Format, Source } from '../decode/format.js';
-import type { SessionHeader, Traits } from '../decode/session-info.js';
-import { Strays } from '../decode/strays.js';
-import { obj, required, str, time } from '../decode/values.js';
+import type { Header } from '../decode/header.js';
+import { obj, required } from '../decode/values.js';
 import { isObject, type JsonObject } from '../read/json.js';
-import { pi } from './pi/log.js';
-
-const TRAITS: Traits = {
-  agent: 'sts',
-  format: 'sts',
-  origin: 'conversion',
-  copiesAreFaithful: false,
-  cannotRecord: ONLY_MESSAGES,
-};
 
 const isRow = (record: JsonObject) =>
   record.type === undefined &&
@@ -27,99 +14,58 @@ const isRow = (record: JsonObject) =>
 
 const isMessageLine = (record: JsonObject) => record.type === 'message' && isObject(record.message);
 
-/** Pi's answers are lists of blocks, and its results have the role `toolResult`. */
-function isUnlikePi(record: JsonObject): boolean {
+/** Other logs have the same envelope, but add a time or a parent to it, and give their answers as lists of blocks. */
+function isPlainMessage(record: JsonObject): boolean {
   const { role, content, toolCalls } = obj(record.message);
-  const isOwn = role === 'tool' || (role === 'assistant' && (typeof content === 'string' || Array.isArray(toolCalls)));
-  return isOwn && isMessageLine(record) && !('parentId' in record || 'timestamp' in record);
+  const isPlain =
+    role === 'tool' || (role === 'assistant' && (typeof content === 'string' || Array.isArray(toolCalls)));
+  return isPlain && isMessageLine(record) && !('parentId' in record || 'timestamp' in record);
 }
 
-export const sts: Format = {
-  name: 'STS',
-  agent: 'sts',
-  detect: (record) =>
-    (record.type === 'session' && typeof record.harness === 'string') || isUnlikePi(record) || isRow(record),
-  open: (source) => new StsDecoder(source),
-};
-
-class StsDecoder implements Decoder {
-  /** Programs that write Pi's format may name a `harness` too. Only the record after the header tells. */
-  private header: JsonObject | null = null;
-  private conversation: Conversation | null = null;
-  private piDecoder: Decoder | null = null;
-  private readonly strays: Strays;
-
-  constructor(private readonly source: Source) {
-    this.strays = new Strays(source);
-  }
-
-  keeps(record: JsonObject): boolean {
-    if (this.piDecoder) return record.type !== 'session' && pi.detect(record);
-    return isMessageLine(record) && (!this.conversation ? this.header !== null : !isPiEntry(record));
-  }
-
-  push(record: JsonObject): void {
-    const { header, source } = this;
-    if (record.type === undefined && 'messages' in record) {
-      this.end();
-      addRow(record, source);
-    } else if (record.type === 'session') {
-      this.end();
-      this.header = record;
-    } else if (this.piDecoder) this.piDecoder.push(record);
-    else if (header && !this.conversation && isPiEntry(record)) {
-      this.piDecoder = pi.open(source);
-      this.piDecoder.push({ ...header, timestamp: header.timestamp ?? record.timestamp });
-      this.piDecoder.push(record);
-    } else if (record.type === 'message') this.addMessage(required(record, 'message'), record);
-    else if (!this.conversation) this.strays.keep(record);
-    else {
-      this.conversation.session.stamp = { source_line: source.line };
-      this.conversation.session.addUnknown(record);
-    }
-  }
-
-  end(): void {
-    this.conversation?.session.close();
-    this.piDecoder?.end();
-    this.header = this.conversation = this.piDecoder = null;
-  }
-
-  private addMessage(raw: JsonObject, line: JsonObject): void {
-    const message = readMessage(raw);
-    if (!this.conversation) {
-      this.conversation = new Conversation(this.source.openSession(headerOf(obj(this.header))));
-      this.conversation.model = str(this.header?.model);
-      this.strays.flushInto(this.conversation.session);
-    }
-    const timestamp = time(raw.timestamp ?? line.timestamp);
-    this.conversation.session.stamp = { source_line: this.source.line, timestamp, event_id: idOf(line.id) };
-    this.conversation.add(message, raw);
-  }
-}
-
-function isPiEntry(record: JsonObject): boolean {
+function isForeign(record: JsonObject): boolean {
   if (record.type === 'agent_start' || 'parentId' in record) return true;
   const { role, content } = obj(record.message);
   return 'timestamp' in record && (role === 'toolResult' || Array.isArray(content));
 }
 
-function headerOf(header: JsonObject): SessionHeader {
-  return {
-    traits: TRAITS,
-    log_id: idOf(header.session_id ?? header.id),
-    agent_name: str(header.harness),
-    title: str(header.name),
-    cwd: str(header.cwd),
-    created_at: time(header.timestamp),
-  };
-}
+export const sts = defineAgent({
+  agent: 'sts',
+  label: 'STS',
+  origin: 'conversion',
+  copiesAreFaithful: false,
+  longLists: ['messages'],
+  detect: (record) =>
+    (record.type === 'session' && typeof record.harness === 'string') || isPlainMessage(record) || isRow(record),
+  open(log) {
+    // Other programs name a `harness` in such a header too. Only the record after it tells.
+    let header: JsonObject | null = null;
+    log.keeps = (record) =>
+      header
+        ? isMessageLine(record) || isForeign(record)
+        : !!log.current && isMessageLine(record) && !isForeign(record);
+    return (record) => {
+      if (record.type === 'session' || (record.type === undefined && 'messages' in record)) {
+        log.current?.close();
+        header = record.type ? record : null;
+        if (header) return;
+        const messages = requiredList(record, 'messages');
+        log.whole(headerOf(record), (chat) => {
+          chat.session.setTools(readTools(record.tools));
+          chat.messages.addAll(messages);
+        });
+      } else if (header && isForeign(record))
+        log.file.disown({ ...header, timestamp: header.timestamp ?? record.timestamp }, record);
+      else if (record.type === 'message') {
+        const raw = required(record, 'message');
+        const message = readMessage(raw);
+        const chat = log.current ?? log.begin(headerOf(obj(header)));
+        header = null;
+        chat.at({ timestamp: raw.timestamp ?? record.timestamp, id: idOf(record.id) }).messages.add(raw, message);
+      } else log.unknown(record);
+    };
+  },
+});
 
-function addRow(row: JsonObject, source: Source): void {
-  const messages = requiredList(row, 'messages');
-  withConversation(source, headerOf(row), (conversation) => {
-    conversation.model = str(row.model);
-    conversation.session.setTools(readTools(row.tools));
-    eachMessage(source, conversation, messages, (raw) => conversation.add(readMessage(raw), raw));
-  });
+function headerOf({ session_id, id, harness, name, cwd, timestamp, model }: JsonObject): Header {
+  return { id: idOf(session_id ?? id), program: harness, title: name, cwd, createdAt: timestamp, model };
 }

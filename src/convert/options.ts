@@ -104,7 +104,7 @@ export async function settingsOf(options: ConvertOptions): Promise<Settings> {
   const agents = options.agent === undefined ? null : [...new Set([options.agent].flat())].sort();
   const decoders = [options.decoder ?? []].flat().map(moduleUrl);
   const customAgents = (await loadDecoders(decoders)).flatMap(({ agent }) => agent).sort();
-  const known = agents ? [...(await import('../agents/registry.js')).AGENTS, ...customAgents] : [];
+  const known = agents ? [...(await import('../agents/registry.js')).AGENT_NAMES, ...customAgents] : [];
   const unknown = agents?.find((agent) => !known.includes(agent));
   if (unknown !== undefined) throw invalid('agent', unknown, `one of ${known.join(', ')}`);
   return {

@@ -3,7 +3,7 @@
 import { type Batch, BatchBuilder, type FlatLayout } from '../columns/batch.js';
 import { Event, hasContent } from '../decode/event.js';
 import type { Session, Sink } from '../decode/session.js';
-import { isGlobalId, type SessionInfo } from '../decode/session-info.js';
+import type { SessionInfo } from '../decode/session-info.js';
 import { layoutOf } from '../schema/column.js';
 import { CONTENT, EVENTS, SESSIONS } from '../schema/tables.js';
 import { pick } from '../schema/views.js';
@@ -138,7 +138,7 @@ export class StagingSink implements Sink {
       inside_key: parent && this.stateOf(parent).key,
       file_key: this.file.key,
       id: info.id ?? traits.agent,
-      id_is_global: !parent && isGlobalId(info.id),
+      id_is_global: !parent && session.catalog.isGlobalId(info.id),
       id_path: session.idPath,
       written_id: id,
       digest: session.digest(),

@@ -1,23 +1,23 @@
 import { createHash } from 'node:crypto';
-import { FORMATS } from '../agents/registry.js';
 import type { Bytes } from '../read/bytes.js';
 import { DamagedData } from '../read/expansion.js';
 import type { JsonObject } from '../read/json.js';
 import { type RecordHandler, RecordReader } from '../read/record-reader.js';
 import { binaryKind, type Unpacked, unpack } from '../read/unpack.js';
+import type { Format } from './agent.js';
+import type { Catalog } from './catalog.js';
 import { type BadLine, type FileReport, refusal } from './file-report.js';
-import type { Decoder, Format, Source } from './format.js';
+import { Log, type LogFile, type Neighbours } from './log.js';
 import { Session, type Sink } from './session.js';
 import type { SessionHeader } from './session-info.js';
 import { BadRecord } from './values.js';
 
-export interface LogFile {
+export interface FileToDecode {
   name: string;
   dataset: string | null;
   /** Without it the file has no sidecars. */
-  neighbours?: Pick<Source, 'sidecar' | 'lookup' | 'sizeOf' | 'list'>;
-  /** Formats to ask before the built-in ones. */
-  formats?: readonly Format[];
+  neighbours?: Neighbours;
+  catalog: Catalog;
   /** Opens an empty file for a record that is too large for memory. */
   openSpool?: () => number;
   /** The size from which a record counts as such. */
@@ -30,15 +30,18 @@ const MAX_UNRECOGNIZED = 200;
 const MAX_SKIPPED_BYTES = 64e6;
 const HEAD_BYTES = 4096;
 
+const ALONE: Neighbours = { sidecar: () => [], lookup: () => undefined, sizeOf: () => 0, list: () => [] };
+
 /** Decodes one file: routes each record to the decoder of its format, and accounts for every line. */
-export class FileDecoder implements Source, RecordHandler {
+export class FileDecoder implements LogFile, RecordHandler {
   readonly name: string;
+  readonly beside: Neighbours;
+  readonly catalog: Catalog;
   line = 0;
   lastLine = 0;
 
   private readonly reader: RecordReader;
-  private readonly formats: readonly Format[];
-  private running: { format: Format; decoder: Decoder } | null = null;
+  private running: { format: Format; log: Log; push(record: JsonObject): void } | null = null;
   /** Records that came before any format was known. The first decoder gets them. */
   private early: { record: JsonObject; line: number }[] = [];
   private unrecognized = 0;
@@ -54,13 +57,14 @@ export class FileDecoder implements Source, RecordHandler {
   private readonly sink: Sink;
 
   constructor(
-    private readonly file: LogFile,
+    private readonly file: FileToDecode,
     sink: Sink,
     private readonly onBadLine?: (bad: BadLine) => void,
   ) {
     this.name = file.name;
     this.reader = new RecordReader(this, file.openSpool, file.largeBytes);
-    this.formats = [...(file.formats ?? []), ...FORMATS];
+    this.catalog = file.catalog;
+    this.beside = file.neighbours ?? ALONE;
     this.sink = {
       event: (session, event) => sink.event(session, event),
       session: (session) => {
@@ -95,7 +99,7 @@ export class FileDecoder implements Source, RecordHandler {
     if (damage && !this.running) throw new DamagedData(damage);
     this.reader.finish();
     if (damage) this.bad(this.reader.lines + 1, damage);
-    this.running?.decoder.end();
+    this.running?.log.end();
     yield;
   }
 
@@ -108,7 +112,7 @@ export class FileDecoder implements Source, RecordHandler {
       else this.record(row, number, number);
       if (this.hasGivenUp) return;
     }
-    this.running?.decoder.end();
+    this.running?.log.end();
   }
 
   report(): FileReport {
@@ -120,7 +124,7 @@ export class FileDecoder implements Source, RecordHandler {
     }
     const damaged = this.running?.format ?? this.suspected();
     if (damaged && firstBadLine && !this.skipReason) {
-      const reason = `looks like a log (${damaged.name}), but line ${firstBadLine.line}: ${firstBadLine.problem}`;
+      const reason = `looks like a log (${damaged.label}), but line ${firstBadLine.line}: ${firstBadLine.problem}`;
       return { status: 'failed', reason, format: null, lines, badLines, firstBadLine };
     }
     if (this.skipReason) return { ...refusal('skipped', this.skipReason), isSetAside: true };
@@ -132,16 +136,20 @@ export class FileDecoder implements Source, RecordHandler {
 
   record(record: JsonObject, line: number, lastLine: number): void {
     if (this.hasGivenUp) return;
-    if (!this.running?.format.detect(record) && !this.running?.decoder.keeps?.(record)) {
-      let format = this.formats.find((candidate) => candidate.detect(record));
-      if (!this.running) format ??= this.formats.find((candidate) => candidate.guess?.(record));
-      if (format) this.start(format);
-    }
+    const format = this.running?.log.keeps?.(record) ? undefined : this.catalog.claimant(record, this.running?.format);
+    if (format) this.start(format);
     if (this.running) this.deliver(record, line, lastLine);
     else {
       this.early.push({ record, line });
       this.unrecognized++;
     }
+  }
+
+  disown(...records: JsonObject[]): void {
+    const format = this.catalog.claimant(records[0] ?? {}, undefined, this.running?.format);
+    if (!format) throw new BadRecord('a header in no known log format');
+    this.start(format);
+    for (const record of records) this.deliver(record, this.line, this.lastLine);
   }
 
   bad(line: number, problem: string): void {
@@ -167,35 +175,21 @@ export class FileDecoder implements Source, RecordHandler {
     const position = this.opened++;
     const where = [this.file.dataset ?? '', this.name, ...(position ? [position] : [])].join('\n');
     const suffix = createHash('sha256').update(where).digest('hex').slice(0, 12);
-    return new Session(header, { position, suffix, hasLines: this.rows === null }, this.sink);
+    return new Session(header, { position, suffix, hasLines: this.rows === null }, this.sink, this.catalog);
   }
 
-  openEmbedded(name: string): ReturnType<Source['openEmbedded']> {
-    const log = new FileDecoder({ name, dataset: null }, this.sink, ({ line, problem }) => this.bad(line, problem));
+  openEmbedded(name: string): ReturnType<LogFile['openEmbedded']> {
+    const log = new FileDecoder({ name, dataset: null, catalog: this.catalog }, this.sink, ({ line, problem }) =>
+      this.bad(line, problem),
+    );
     log.openSession = (header) => this.openSession(header);
     return {
       push: (record) => log.record(record, this.line, this.lastLine),
       end() {
-        log.running?.decoder.end();
+        log.running?.log.end();
         return log.running !== null;
       },
     };
-  }
-
-  sidecar(path: string): readonly JsonObject[] {
-    return this.file.neighbours?.sidecar(path) ?? [];
-  }
-
-  lookup(path: string, field: string, value: string): JsonObject | undefined {
-    return this.file.neighbours?.lookup(path, field, value);
-  }
-
-  sizeOf(path: string): number {
-    return this.file.neighbours?.sizeOf(path) ?? 0;
-  }
-
-  list(folder: string): readonly string[] {
-    return this.file.neighbours?.list(folder) ?? [];
   }
 
   explainSkip(reason: string): void {
@@ -204,7 +198,7 @@ export class FileDecoder implements Source, RecordHandler {
 
   /** The format that the file's first bytes suggest. */
   private suspected(): Format | undefined {
-    this.suspect ??= FORMATS.find(({ signature }) => signature?.test(this.head));
+    this.suspect ??= this.catalog.suspect(this.head);
     return this.suspect;
   }
 
@@ -213,14 +207,15 @@ export class FileDecoder implements Source, RecordHandler {
   }
 
   private start(format: Format): void {
-    this.running?.decoder.end();
-    this.running = { format, decoder: format.open(this) };
+    this.running?.log.end();
+    const log = new Log(this, format);
+    this.running = { format, log, push: format.open(log) };
     for (const { record, line } of this.early.splice(0)) this.deliver(record, line, line);
   }
 
   private deliver(record: JsonObject, line: number, lastLine: number): void {
     this.line = line;
     this.lastLine = lastLine;
-    this.attempt(line, () => this.running?.decoder.push(record));
+    this.attempt(line, () => this.running?.push(record));
   }
 }

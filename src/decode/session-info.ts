@@ -56,16 +56,8 @@ export class SessionInfo {
 
 export type SessionHeader = Partial<SessionInfo> & { traits: Traits };
 
-const UUID = '[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}';
-/** A workspace, a time to the microsecond and a process id. */
-const VTCODE_ID = 'session-[^/]{1,200}-\\d{8}T\\d{6}Z_\\d+-\\d+(?:-agent-[^/]+)?';
-const GLOBAL_ID = new RegExp(`^(?:(?:ses(?:sion)?[_-])?${UUID}|ses_[0-9a-z]{20,}|${VTCODE_ID})(?:/|$)`, 'i');
+export const UUID = '[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}';
 const ANY_UUID = new RegExp(UUID, 'gi');
-
-/** Whether the form of an id alone rules out that an unrelated session has it too. */
-export function isGlobalId(id: string | null): id is string {
-  return id !== null && GLOBAL_ID.test(id);
-}
 
 /** The last UUID in the last part of a path, in either platform's spelling. */
 export function uuidInFileName(path: string): string | null {

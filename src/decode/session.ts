@@ -1,9 +1,9 @@
 import { createHash, type Hash } from 'node:crypto';
 import type { JsonObject } from '../read/json.js';
+import type { Catalog } from './catalog.js';
 import { Event, type EventFields, type EventType, type Role } from './event.js';
 import { History } from './history.js';
-import { isGlobalId, type SessionHeader, SessionInfo, type Traits } from './session-info.js';
-import { toolKind } from './tool-kind.js';
+import { type SessionHeader, SessionInfo, type Traits } from './session-info.js';
 import { codePoints, str, toJson } from './values.js';
 
 /** Receives decoded rows. An event's content is cleared once `event` returns. */
@@ -74,6 +74,7 @@ export class Session {
     { traits, ...info }: SessionHeader,
     readonly place: Place,
     private readonly sink: Sink,
+    readonly catalog: Catalog,
     readonly parent: Session | null = null,
     /** What it adds to its host's id. */
     readonly idPath = '',
@@ -98,7 +99,7 @@ export class Session {
 
   /** Conversions reuse the id of the session that they were made from. */
   private get hasGlobalId(): boolean {
-    return this.traits.origin !== 'conversion' && isGlobalId(this.info.id);
+    return this.traits.origin !== 'conversion' && this.catalog.isGlobalId(this.info.id);
   }
 
   add(type: EventType, fields: EventFields = {}): Event {
@@ -131,7 +132,7 @@ export class Session {
     call.cause_seq = response.seq;
     call.model = response.model;
     call.provider = response.provider;
-    call.tool_kind ??= toolKind(call.tool_name);
+    call.tool_kind ??= this.catalog.toolKind(call.tool_name);
     // Calls of one response that share an id, or have none, are answered in order.
     const siblings = this.unanswered.get(call.tool_call_id);
     if (siblings?.[0]?.cause_seq === response.seq) siblings.push(call);
@@ -157,7 +158,7 @@ export class Session {
     const call = calls?.shift();
     if (!calls?.length) this.unanswered.delete(result.tool_call_id);
     if (!call) {
-      result.tool_kind ??= toolKind(result.tool_name);
+      result.tool_kind ??= this.catalog.toolKind(result.tool_name);
       return result;
     }
     result.cause_seq = call.seq;
@@ -220,6 +221,7 @@ export class Session {
       { ...shared, log_id: agentId, relation: 'subagent', ...header },
       this.place,
       this.sink,
+      this.catalog,
       this,
       path,
     );

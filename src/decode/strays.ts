@@ -1,5 +1,5 @@
 import type { JsonObject } from '../read/json.js';
-import type { Source } from './format.js';
+import type { Source } from './legacy.js';
 import type { Session } from './session.js';
 
 const MAX_WAITING = 1000;

@@ -1,5 +1,6 @@
 import type { ToolKind } from './event.js';
 
+// The names that several agents use. An agent's own are in its definition.
 // Names are compared in lower case and without `_` or `-`, so that `WebFetch` and `web_fetch` are one entry.
 const NAMES: Record<Exclude<ToolKind, 'other'>, string> = {
   shell: `bash bashcommand bashoutput commandexecution containerexec execcommand executebash
@@ -19,12 +20,17 @@ const NAMES: Record<Exclude<ToolKind, 'other'>, string> = {
     readmcpresourcetool`,
 };
 
-const KINDS = new Map(
-  Object.entries(NAMES).flatMap(([kind, names]) => names.split(/\s+/).map((name) => [name, kind as ToolKind])),
-);
-
-export function toolKind(name: string | null): ToolKind | null {
-  if (name === null) return null;
-  if (name.startsWith('mcp_')) return 'mcp';
-  return KINDS.get(name.toLowerCase().replace(/[_.-]/g, '')) ?? 'other';
+/** Tells the kind of a tool, from the names above and those in `more`. */
+export function toolKinds(
+  more: readonly Partial<Record<ToolKind, string>>[],
+): (name: string | null) => ToolKind | null {
+  const plain = (name: string) => name.toLowerCase().replace(/[_.-]/g, '');
+  const entries = [NAMES, ...more].flatMap((names) => Object.entries(names));
+  const kinds = new Map(
+    entries.flatMap(([kind, names]) => names.split(/\s+/).map((name) => [plain(name), kind as ToolKind])),
+  );
+  return (name) => (name === null ? null : name.startsWith('mcp_') ? 'mcp' : (kinds.get(plain(name)) ?? 'other'));
 }
+
+/** The kind of a tool that several agents have. */
+export const toolKind = toolKinds([]);

@@ -32,6 +32,21 @@ export function objects(value: unknown): JsonObject[] {
   return objectsIn(list(value));
 }
 
+/** The items of a list that a format names in `longLists`. It may be read from disk, anew on every pass. */
+export function each(value: unknown): Iterable<unknown> {
+  return list(value);
+}
+
+/** Those of them that are objects. */
+export function* eachObject(value: unknown): Generator<JsonObject> {
+  for (const item of each(value)) if (isObject(item)) yield item;
+}
+
+/** Whether a value is a list, long or not. */
+export function isList(value: unknown): boolean {
+  return Array.isArray(value);
+}
+
 export function required(record: JsonObject, key: string): JsonObject {
   const value = record[key];
   if (!isObject(value)) throw new BadRecord(`"${key}" should be an object`);

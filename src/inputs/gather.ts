@@ -6,7 +6,6 @@ import { compare, type DiscoverOptions, discover, exists, STDIN } from './discov
 import { type Filter, type FilterOptions, filterOf } from './filter.js';
 import type { RepositoryOptions, Wanted } from './hub/repositories.js';
 import type { Gathered, InputFile } from './input.js';
-import { localLogFolders } from './local.js';
 
 /** Which files the inputs stand for, and how to get them. */
 export interface SourceOptions extends FilterOptions, HubOptions {
@@ -22,7 +21,7 @@ export type GatherOptions = SourceOptions & DiscoverOptions & RepositoryOptions;
 export async function gather(inputs: readonly string[], options: GatherOptions): Promise<Gathered> {
   const filter = await filterOf(options);
   const { paths, repositories } = await sortInputs(inputs);
-  if (options.local) paths.push(...(await localLogFolders()));
+  if (options.local) paths.push(...(await (await import('./local.js')).localLogFolders()));
   if (!paths.length && !repositories.length) {
     const advice = 'Name files, folders, globs or Hub datasets, or use --local.';
     throw new TracetabError('INVALID_OPTION', `No input was given. ${advice}`);

@@ -10,6 +10,7 @@ import type { TroubleOptions } from '../analysis/trouble.js';
 import type { HubSearchOptions } from '../convert/open-hub.js';
 import type { ConvertOptions, MergeOptions, ReadOptions, WriteOptions } from '../convert/options.js';
 import type { PriceList } from '../convert/price-list.js';
+import { isDefinition } from '../decode/agent.js';
 import type { ExportOptions } from '../export/options.js';
 import type { HubOptions } from '../hub/environment.js';
 import type { SearchOptions } from '../hub/search.js';
@@ -17,7 +18,7 @@ import type { PushOptions } from '../publish/options.js';
 import type { ReportOptions } from '../report/data.js';
 import type { ScanOptions } from '../scan/scan.js';
 import { anObject, type Checks, optionsOf } from './check.js';
-import { type CustomDecoder, isCustomDecoder } from './custom-decoder.js';
+import type { CustomDecoder } from './custom-decoder.js';
 import type { AggregateOptions, QueryOptions, ReadEventsOptions } from './options.js';
 
 /** Any one of `schemas`, with one message for all of them. */
@@ -33,7 +34,7 @@ const NUMBER = v.number('a number');
 const CALLBACK = v.function('a function');
 const TIME = either('a Date or a string', v.date(), TEXT);
 const MODULE = v.union([TEXT, v.instance(URL)]);
-const DECODER = v.custom<CustomDecoder>(isCustomDecoder);
+const DECODER = v.custom<CustomDecoder>(isDefinition);
 const MEMORY = either('a number of bytes, or a string such as 2GB', NUMBER, TEXT);
 
 const PARAM: v.GenericSchema = either(

@@ -1,4 +1,7 @@
 import { setImmediate } from 'node:timers/promises';
+import { AGENTS } from '../agents/registry.js';
+import { defineAgent } from '../decode/agent.js';
+import { Catalog } from '../decode/catalog.js';
 import type { Event } from '../decode/event.js';
 import { FileDecoder } from '../decode/file-decoder.js';
 import type { Session, Sink } from '../decode/session.js';
@@ -7,7 +10,6 @@ import { TracetabError, throwIfAborted } from '../errors.js';
 import { DamagedData, Unusable } from '../read/expansion.js';
 import { CHUNK, CHUNKS, OPTIONS } from './arguments.js';
 import { check } from './check.js';
-import { formatOf } from './custom-decoder.js';
 import type { ReadEventsOptions } from './options.js';
 
 /** An event with its content. Fields mean what the columns of the same names do, as far as one stream can tell. */
@@ -37,7 +39,8 @@ export async function* readEvents(
   check('options', options, OPTIONS.readEvents);
   const { name = 'stream', strict, decoder: custom = [], onBadLine, signal } = options;
   const sink = new OrderingSink();
-  const decoder = new FileDecoder({ name, dataset: null, formats: [custom].flat().map(formatOf) }, sink, (bad) => {
+  const catalog = new Catalog([...[custom].flat().map((definition) => defineAgent(definition)), ...AGENTS]);
+  const decoder = new FileDecoder({ name, dataset: null, catalog }, sink, (bad) => {
     if (strict) throw new TracetabError('BAD_INPUT', `${name}:${bad.line}: ${bad.problem}.`);
     onBadLine?.(bad);
   });

@@ -4,6 +4,7 @@ import { describe, expect, test } from 'vitest';
 import { FileDecoder } from '../../dist/decode/file-decoder.js';
 import { objectsIn } from '../../dist/read/lazy-list.js';
 import { RecordReader } from '../../dist/read/record-reader.js';
+import { catalog } from '../support/decode';
 import { jsonl, tempFolder } from '../support/files';
 import { chunked, collector, seeded, TEXT_SAMPLES } from '../support/inputs';
 
@@ -19,7 +20,7 @@ function spools() {
 
 async function decodeWith(text, name, openSpool?) {
   const sink = collector();
-  const decoder = new FileDecoder({ name, dataset: null, openSpool, largeBytes: LARGE_BYTES }, sink);
+  const decoder = new FileDecoder({ name, dataset: null, catalog, openSpool, largeBytes: LARGE_BYTES }, sink);
   async function* bytes() {
     yield* chunked(Buffer.from(text), () => 37);
   }

@@ -1,5 +1,9 @@
+import { AGENTS } from '../../dist/agents/registry.js';
+import { Catalog } from '../../dist/decode/catalog.js';
 import { FileDecoder } from '../../dist/decode/file-decoder.js';
 import { jsonl } from './files';
+
+export const catalog = new Catalog(AGENTS);
 
 /**
  * Decodes records, text or chunks of bytes in this thread, which takes no time. Each session is its `SessionInfo` with
@@ -32,6 +36,7 @@ export async function decode(input, { name = 'log.jsonl', beside = {} } = {}) {
   const file = {
     name,
     dataset: null,
+    catalog,
     neighbours: { sidecar, lookup, sizeOf: (path) => jsonl(sidecar(path)).length, list },
   };
   const decoder = new FileDecoder(file, sink, (bad) => badLines.push(bad));

@@ -2,6 +2,7 @@ import { readdirSync, readFileSync } from 'node:fs';
 import { basename, join } from 'node:path';
 import { decodeFile } from '../../dist/convert/worker/decode-file.js';
 import { discover } from '../../dist/inputs/discover.js';
+import { catalog } from './decode';
 import { SAMPLES, tempFolder } from './files';
 
 /** Every case in data-samples/, with its files' bytes by their relative path. */
@@ -71,7 +72,7 @@ export async function readInputs(inputs, adjust = (file) => file) {
       someBadLines = [],
     } = file.verdict
       ? { report: file.verdict }
-      : await decodeFile({ key, file }, { sink, formats: [], scratch, onRead() {} });
+      : await decodeFile({ key, file }, { sink, catalog, scratch, onRead() {} });
     queue.push(...members);
     const badSidecars = someBadLines.filter(({ problem }) => problem.startsWith('its sidecar')).length;
     if (report)

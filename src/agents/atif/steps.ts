@@ -1,5 +1,5 @@
 import type { Event } from '../../decode/event.js';
-import type { Source } from '../../decode/format.js';
+import type { Source } from '../../decode/legacy.js';
 import type { Session } from '../../decode/session.js';
 import { totalTokens } from '../../decode/usage.js';
 import {

@@ -1,5 +1,5 @@
 import { posix } from 'node:path';
-import type { Format, Source } from '../../decode/format.js';
+import type { Format, Source } from '../../decode/legacy.js';
 import type { Session } from '../../decode/session.js';
 import type { SessionInfo, Traits } from '../../decode/session-info.js';
 import { BadRecord, list, num, obj, objects, str } from '../../decode/values.js';
@@ -16,7 +16,7 @@ const TRAITS: Traits = {
 
 const MAX_NESTING = 64;
 
-export const atif: Format = {
+export const trajectory: Format = {
   name: 'ATIF',
   agent: 'atif',
   detect: (record) =>

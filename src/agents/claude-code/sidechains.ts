@@ -1,5 +1,5 @@
 import { posix } from 'node:path';
-import type { Source } from '../../decode/format.js';
+import type { Source } from '../../decode/legacy.js';
 import type { SessionHeader } from '../../decode/session-info.js';
 import { contentOf, obj, objects, str } from '../../decode/values.js';
 import type { JsonObject } from '../../read/json.js';

@@ -1,6 +1,7 @@
 import { posix } from 'node:path';
-import type { Decoder, Format, Source } from '../../decode/format.js';
-import { isGlobalId, type SessionHeader, type Traits, uuidInFileName } from '../../decode/session-info.js';
+import type { Decoder, Format, Source } from '../../decode/legacy.js';
+import { isGlobalId } from '../../decode/legacy.js';
+import { type SessionHeader, type Traits, uuidInFileName } from '../../decode/session-info.js';
 import { Strays } from '../../decode/strays.js';
 import { str, time } from '../../decode/values.js';
 import { plainName } from '../../read/compressed-names.js';

@@ -1,4 +1,4 @@
-import type { Decoder, Format, Source } from '../../decode/format.js';
+import type { Decoder, Format, Source } from '../../decode/legacy.js';
 import { type Traits, uuidInFileName } from '../../decode/session-info.js';
 import { Strays } from '../../decode/strays.js';
 import { int, obj, objects, required, str, time } from '../../decode/values.js';

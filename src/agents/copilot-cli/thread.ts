@@ -1,6 +1,6 @@
 import { emptyMessage, readCall } from '../../decode/chat/message.js';
 import { exitCode } from '../../decode/chat/outcome.js';
-import { Conversation } from '../../decode/conversation.js';
+import type { Conversation } from '../../decode/conversation.js';
 import type { Outcome } from '../../decode/event.js';
 import type { Session } from '../../decode/session.js';
 import { totalTokens } from '../../decode/usage.js';
@@ -24,7 +24,6 @@ const FAILURES = new Map<unknown, Outcome>([
 
 /** The conversation of the main agent, or of one sub-agent. */
 export class Thread {
-  private readonly conversation: Conversation;
   /** The ids of commands that the person ran. */
   private readonly commands = new Set<unknown>();
   private compactionStart = Infinity;
@@ -32,15 +31,17 @@ export class Thread {
   /** The usage of the response that is about to be written. */
   private announced: JsonObject = {};
 
+  readonly session: Session;
+
   constructor(
-    readonly session: Session,
+    readonly chat: Conversation,
     private readonly spend: Spend,
   ) {
-    this.conversation = new Conversation(session);
+    this.session = chat.session;
   }
 
   push(record: JsonObject): void {
-    const { session, conversation } = this;
+    const { session, chat } = this;
     const subtype = str(record.type) ?? '';
     if (ECHO.test(subtype)) {
       this.noteModel(obj(record.data).selectedModel);
@@ -53,7 +54,7 @@ export class Thread {
     const data = () => required(record, 'data');
     switch (subtype) {
       case 'system.message':
-        conversation.setSystemPrompt(str(data().content));
+        chat.messages.setSystemPrompt(str(data().content));
         break;
       case 'system.notification':
         session.add('context', { subtype, content_text: str(data().content) });
@@ -63,7 +64,7 @@ export class Thread {
         break;
       case 'assistant.reasoning':
         // It comes before its message, or after one that has the same text.
-        if (data().content !== conversation.response?.thinking) this.reasoning = str(data().content);
+        if (data().content !== chat.lastResponse?.thinking) this.reasoning = str(data().content);
         break;
       case 'session.usage_record':
         this.announced = obj(data().usage);
@@ -82,12 +83,12 @@ export class Thread {
         break;
       case 'abort': {
         const isByPerson = !session.parent && /user/i.test(str(data().reason) ?? 'user');
-        const cause_seq = conversation.response?.seq ?? null;
+        const cause_seq = chat.lastResponse?.seq ?? null;
         session.add(isByPerson ? 'interruption' : 'meta', { subtype: isByPerson ? subtype : 'aborted', cause_seq });
         break;
       }
       case 'session.error':
-        session.add('api_error', { subtype, model: conversation.model, content_text: str(data().message) });
+        session.add('api_error', { subtype, model: chat.model, content_text: str(data().message) });
         break;
       case 'session.compaction_start':
         this.compactionStart = session.length;
@@ -99,8 +100,7 @@ export class Thread {
         session.add('meta', { subtype, replaces: session.conversation() });
         break;
       case 'session.shutdown':
-        for (const [model, usage] of this.spend.settle(obj(data().modelMetrics)))
-          conversation.addRemainder(usage, model);
+        for (const [model, usage] of this.spend.settle(obj(data().modelMetrics))) chat.total(usage, [], { model });
         break;
       default:
         session.addUnknown(record);
@@ -108,7 +108,7 @@ export class Thread {
   }
 
   private noteModel(model: unknown): void {
-    if (model !== 'auto') this.conversation.model = str(model) ?? this.conversation.model;
+    if (model !== 'auto') this.chat.model = str(model) ?? this.chat.model;
   }
 
   private addBookkeeping(subtype: string, data: JsonObject): void {
@@ -128,9 +128,9 @@ export class Thread {
     );
     const content = { content_text: str(data.content), n_images: pictures.length || null };
     if (source === 'user' || source.startsWith('command-')) {
-      this.conversation.addPrompt({ subtype: 'user.message', ...content });
+      this.chat.messages.addPrompt({ subtype: 'user.message', ...content });
     } else if (source.startsWith('agent-')) {
-      this.conversation.addPrompt({ subtype: 'user.message', author: 'agent', ...content });
+      this.chat.messages.addPrompt({ subtype: 'user.message', author: 'agent', ...content });
     } else {
       const content_text = content.content_text ?? str(data.transformedContent);
       this.session.add('context', { subtype: source, ...content, content_text });
@@ -138,7 +138,7 @@ export class Thread {
   }
 
   private addResponse(data: JsonObject): void {
-    const { conversation } = this;
+    const { chat } = this;
     const output_tokens = count(data, 'outputTokens');
     this.noteModel(data.model);
     const calls = objects(data.toolRequests).map((request) => ({
@@ -149,14 +149,14 @@ export class Thread {
     }));
     // A response can be written in several chunks, which all name the request.
     const response_id = str(data.apiCallId) ?? str(data.requestId) ?? str(data.messageId);
-    const response = conversation.addResponse({
+    const response = chat.messages.addResponse({
       ...emptyMessage('assistant'),
       content_text: str(data.content),
       thinking: str(data.reasoningText) ?? this.reasoning,
       calls,
       response: { subtype: 'assistant.message', response_id, stop_reason: 'end' },
     });
-    if (conversation.openCalls.length) response.stop_reason = 'tool_use';
+    if (chat.messages.openCalls.length) response.stop_reason = 'tool_use';
     this.reasoning = null;
     const usage = this.announced.apiCallId === response_id ? copilotUsage(this.announced) : null;
     if (usage) {
@@ -192,7 +192,7 @@ export class Thread {
     else if (data.success === true && (exit_code === 0 || !/<command [^<]*(?:still running|started in)/.test(tail)))
       outcome = 'ok';
     const n_images = objects(result.binaryResultsForLlm).filter(({ type }) => type === 'image').length || null;
-    this.conversation.addResult({ subtype, tool_call_id, content_text, n_images, outcome, exit_code });
+    this.chat.messages.addResult({ subtype, tool_call_id, content_text, n_images, outcome, exit_code });
   }
 
   private addCompaction(data: JsonObject): void {
@@ -212,7 +212,7 @@ export class Thread {
       session.add('compaction', { subtype, content_text: str(data.summaryContent), replaces });
     }
     this.compactionStart = Infinity;
-    const model = str(used.model) ?? this.conversation.model;
+    const model = str(used.model) ?? this.chat.model;
     if (totalTokens(usage)) session.add('usage', { subtype: 'compaction', model, ...usage });
   }
 }

@@ -1,5 +1,5 @@
 import { posix } from 'node:path';
-import type { Source } from '../../decode/format.js';
+import type { Source } from '../../decode/legacy.js';
 import { plainName } from '../../read/compressed-names.js';
 
 const LOG_NAME = /^(session(?:\.\d+)?)(?:\.v(\d+))?\.jsonl(?:\.zstd)?$/;

@@ -1,4 +1,4 @@
-import type { Decoder, Format, Source } from '../../decode/format.js';
+import type { Decoder, Format, Source } from '../../decode/legacy.js';
 import type { Traits } from '../../decode/session-info.js';
 import { Strays } from '../../decode/strays.js';
 import { str, time } from '../../decode/values.js';
@@ -23,7 +23,7 @@ const isHeader = (record: JsonObject) =>
 const isEvent = ({ type, data }: JsonObject) =>
   isObject(data) && (CHUNKS.has(type) || ROLES.has(type) || OWN_TYPE.test(str(type) ?? ''));
 
-export const deepseekHarness: Format = {
+export const deepseekLog: Format = {
   name: 'DeepSeek Harness',
   agent: 'deepseek-harness',
   detect: (record) => isHeader(record) || isEvent(record),

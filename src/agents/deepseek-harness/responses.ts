@@ -1,6 +1,6 @@
 import type { Event, EventFields, StopReason } from '../../decode/event.js';
+import { isGlobalId } from '../../decode/legacy.js';
 import type { Session, Stamp } from '../../decode/session.js';
-import { isGlobalId } from '../../decode/session-info.js';
 import type { Usage } from '../../decode/usage.js';
 import { detailsOf, list, obj, objects, str } from '../../decode/values.js';
 import type { JsonObject } from '../../read/json.js';

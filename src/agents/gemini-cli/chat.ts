@@ -1,4 +1,4 @@
-import type { Source } from '../../decode/format.js';
+import type { Source } from '../../decode/legacy.js';
 import type { Session } from '../../decode/session.js';
 import { objects, str } from '../../decode/values.js';
 import type { JsonObject } from '../../read/json.js';

@@ -1,6 +1,7 @@
-import type { Decoder, Format, Source } from '../../decode/format.js';
+import type { Decoder, Format, Source } from '../../decode/legacy.js';
+import { isGlobalId } from '../../decode/legacy.js';
 import type { Session } from '../../decode/session.js';
-import { isGlobalId, type Traits, uuidInFileName } from '../../decode/session-info.js';
+import { type Traits, uuidInFileName } from '../../decode/session-info.js';
 import { Strays } from '../../decode/strays.js';
 import { BadRecord, list, objects, required, str, time } from '../../decode/values.js';
 import { isObject, type JsonObject } from '../../read/json.js';

@@ -1,5 +1,5 @@
 import type { Event } from '../../decode/event.js';
-import type { Decoder, Format, Source } from '../../decode/format.js';
+import type { Decoder, Format, Source } from '../../decode/legacy.js';
 import type { Session } from '../../decode/session.js';
 import type { Traits } from '../../decode/session-info.js';
 import type { Usage } from '../../decode/usage.js';

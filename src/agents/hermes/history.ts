@@ -4,7 +4,7 @@ import { idOf } from '../../decode/chat/cells.js';
 import { readMessage } from '../../decode/chat/message.js';
 import { outcomeInJson } from '../../decode/chat/outcome.js';
 import type { Conversation } from '../../decode/conversation.js';
-import type { Source } from '../../decode/format.js';
+import type { LogFile } from '../../decode/log.js';
 import { num, str, time, toJson } from '../../decode/values.js';
 import { type JsonObject, tryParse } from '../../read/json.js';
 
@@ -32,20 +32,20 @@ const COPY_WINDOW = 1000;
 export const isSummary = (raw: JsonObject) => raw.role !== 'tool' && SUMMARY.test(str(raw.content) ?? '');
 const isOff = (raw: JsonObject) => raw.active === 0 || raw.active === false;
 
-export function addHistory(source: Source, conversation: Conversation, messages: StoredMessage[]): void {
-  const { session } = conversation;
+export function addHistory(chat: Conversation, messages: StoredMessage[]): void {
+  const { session, file } = chat;
   const { parent_id, created_at } = session.info;
   const compactable: { entry: Entry; seqs: number[] }[] = [];
   let branchPoint: { head: number | null } | null = null;
   const leaveBranch = () => {
     if (!branchPoint) return;
     session.head = branchPoint.head;
-    conversation.openCalls = [];
+    chat.messages.openCalls = [];
     branchPoint = null;
     session.add('meta', { subtype: 'rewind', event_id: null });
   };
 
-  for (const [at, entry] of entriesOf(source, messages)) {
+  for (const [at, entry] of entriesOf(file, messages)) {
     const { raw, line } = entry;
     const timestamp = time(raw.timestamp);
     const is_inherited = parent_id !== null && timestamp !== null && timestamp < (created_at ?? 0);
@@ -53,8 +53,8 @@ export function addHistory(source: Source, conversation: Conversation, messages:
     if (entry.isRewound) branchPoint ??= { head: session.head };
     else leaveBranch();
     const first = session.length;
-    source.attempt(line, () => {
-      if (!isSummary(raw)) return addMessage(conversation, raw);
+    file.attempt(line, () => {
+      if (!isSummary(raw)) return addMessage(chat, raw);
       const seen = new Set(session.conversation());
       const gone = compactable.flatMap(({ entry, seqs }) => (entry.lastAt < at ? seqs : []));
       const role = raw.role === 'assistant' ? 'assistant' : 'user';
@@ -68,7 +68,7 @@ export function addHistory(source: Source, conversation: Conversation, messages:
 }
 
 /** Each message once, by its position among the rows. */
-function entriesOf(source: Source, messages: StoredMessage[]): Map<number, Entry> {
+function entriesOf(file: LogFile, messages: StoredMessage[]): Map<number, Entry> {
   const hasOrder = messages.every(({ raw }) => num(raw.id) !== null);
   const ordered = hasOrder ? messages.toSorted((a, b) => Number(a.raw.id) - Number(b.raw.id)) : messages;
   const lastSummary = ordered.findLastIndex(({ raw }) => isSummary(raw));
@@ -77,7 +77,7 @@ function entriesOf(source: Source, messages: StoredMessage[]): Map<number, Entry
   const compacted = new Map<string, Entry[]>();
 
   for (const [at, { raw, line }] of ordered.entries()) {
-    source.attempt(line, () => {
+    file.attempt(line, () => {
       const isCompacted = isOff(raw) && Boolean(raw.compacted ?? at < lastSummary);
       const key = isCompacted || compacted.size ? identityOf(raw) : '';
       const stamped = time(raw.timestamp) ?? 0;
@@ -110,13 +110,13 @@ function commandIn(text: string): string | null {
   return `/${name} ${words}`.trimEnd();
 }
 
-function addMessage(conversation: Conversation, raw: JsonObject): void {
-  const { session } = conversation;
+function addMessage(chat: Conversation, raw: JsonObject): void {
+  const { session } = chat;
   const text = str(raw.content);
   const command = raw.role === 'user' && text && commandIn(text);
   if (raw.role === 'session_meta') session.add('meta', { subtype: 'session_meta' });
   else if (command) {
-    conversation.addPrompt({ subtype: 'user', content_text: command });
+    chat.messages.addPrompt({ subtype: 'user', content_text: command });
     session.add('context', { subtype: 'expansion', replaces: [session.length - 1], content_text: text });
   } else if (raw.role === 'user' && text && NOTE.test(text))
     session.add('context', { subtype: 'note', content_text: text });
@@ -124,6 +124,6 @@ function addMessage(conversation: Conversation, raw: JsonObject): void {
     const content = text?.startsWith(ENCODED) ? (tryParse(text.slice(ENCODED.length)) ?? text) : raw.content;
     const message = readMessage({ ...raw, content });
     for (const result of message.results) Object.assign(result, outcomeInJson(result.content_text));
-    conversation.add(message, raw);
+    chat.messages.add(raw, message);
   }
 }

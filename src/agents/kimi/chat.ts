@@ -1,7 +1,7 @@
 // Files of one chat message a line: Kimi CLI's context file, and what either program prints as `stream-json`.
 
 import { posix } from 'node:path';
-import type { Decoder, Format, Source } from '../../decode/format.js';
+import type { Decoder, Format, Source } from '../../decode/legacy.js';
 import type { Session } from '../../decode/session.js';
 import type { Traits } from '../../decode/session-info.js';
 import { Strays } from '../../decode/strays.js';

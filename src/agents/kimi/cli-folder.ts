@@ -1,5 +1,5 @@
 import { posix } from 'node:path';
-import type { Source } from '../../decode/format.js';
+import type { Source } from '../../decode/legacy.js';
 import { type SessionInfo, uuidInFileName } from '../../decode/session-info.js';
 import { str } from '../../decode/values.js';
 

@@ -1,5 +1,5 @@
 import { posix } from 'node:path';
-import type { Decoder, Format, Source } from '../../decode/format.js';
+import type { Decoder, Format, Source } from '../../decode/legacy.js';
 import type { Traits } from '../../decode/session-info.js';
 import { Strays } from '../../decode/strays.js';
 import { BadRecord, obj, required, str, time } from '../../decode/values.js';

@@ -1,4 +1,4 @@
-import type { Source } from '../../decode/format.js';
+import type { Source } from '../../decode/legacy.js';
 import type { Session, Stamp } from '../../decode/session.js';
 import { toolSchemas } from '../../decode/tool-schemas.js';
 import { count, detailsOf, obj, required, str, time } from '../../decode/values.js';

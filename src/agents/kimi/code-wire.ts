@@ -1,4 +1,4 @@
-import type { Decoder, Format, Source } from '../../decode/format.js';
+import type { Decoder, Format, Source } from '../../decode/legacy.js';
 import type { Traits } from '../../decode/session-info.js';
 import { Strays } from '../../decode/strays.js';
 import { str, time } from '../../decode/values.js';

@@ -1,6 +1,6 @@
 // The three ways in which OpenCode keeps whole sessions. They differ only in how a session's messages are found.
 
-import type { Decoder, Format, Source } from '../../decode/format.js';
+import type { Decoder, Format, Source } from '../../decode/legacy.js';
 import { BadRecord, list, obj, str, time } from '../../decode/values.js';
 import { isObject, type JsonObject } from '../../read/json.js';
 import { Messages, traitsOf } from './messages.js';

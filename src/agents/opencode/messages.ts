@@ -1,4 +1,4 @@
-import type { Source } from '../../decode/format.js';
+import type { Source } from '../../decode/legacy.js';
 import type { Session } from '../../decode/session.js';
 import type { Traits } from '../../decode/session-info.js';
 import { BadRecord, contentOf, int, joinText, num, obj, objects, required, str, toJson } from '../../decode/values.js';

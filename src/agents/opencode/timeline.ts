@@ -1,4 +1,4 @@
-import type { Source } from '../../decode/format.js';
+import type { Source } from '../../decode/legacy.js';
 import type { Session } from '../../decode/session.js';
 import type { Traits } from '../../decode/session-info.js';
 import { int, obj, str, time } from '../../decode/values.js';

@@ -1,4 +1,4 @@
-import type { Format } from '../../decode/format.js';
+import type { Format } from '../../decode/legacy.js';
 import { list, obj } from '../../decode/values.js';
 
 /** An analysis made from a Pi session: a graph of its actions, or estimates of how reliable they were. */

@@ -1,4 +1,4 @@
-import type { Decoder, Format, Source } from '../../decode/format.js';
+import type { Decoder, Format, Source } from '../../decode/legacy.js';
 import type { Session } from '../../decode/session.js';
 import { type Traits, uuidInFileName } from '../../decode/session-info.js';
 import { Strays } from '../../decode/strays.js';
@@ -37,10 +37,11 @@ function isMessageEntry(record: JsonObject): boolean {
 const idInPath = (path: string) =>
   uuidInFileName(path) ?? placeOf(path)?.owner ?? /([^/\\_]+?)(?:\.jsonl)?$/.exec(path)?.[1];
 
-export const pi: Format = {
+export const piLog: Format = {
   name: 'Pi',
   agent: 'pi',
   detect: (record) => isHeader(record) || isMessageEntry(record),
+  guess: (record) => record.type === 'session' && typeof record.harness === 'string',
   open: (source) => new PiDecoder(source),
 };
 
@@ -55,12 +56,12 @@ class PiDecoder implements Decoder {
   }
 
   push(record: JsonObject): void {
-    if (isHeader(record)) {
+    if (isHeader(record) || piLog.guess?.(record)) {
       this.end();
       this.header = record;
       return;
     }
-    if (!this.current && !this.header && !pi.detect(record) && !('parentId' in record)) {
+    if (!this.current && !this.header && !piLog.detect(record) && !('parentId' in record)) {
       this.strays.keep(record);
       return;
     }

@@ -1,6 +1,6 @@
 // The debug copy of a sub-agent's messages that the pi-subagents extension keeps in `subagent-artifacts/`.
 
-import type { Decoder, Format, Source } from '../../decode/format.js';
+import type { Decoder, Format, Source } from '../../decode/legacy.js';
 import type { Session } from '../../decode/session.js';
 import type { Traits } from '../../decode/session-info.js';
 import { count, required, str, time } from '../../decode/values.js';

@@ -1,11 +1,8 @@
+import { defineFormat } from '../../decode/agent.js';
 import { InlineChat } from '../../decode/chat/inline.js';
 import { readMessage } from '../../decode/chat/message.js';
-import { Conversation } from '../../decode/conversation.js';
-import type { Decoder, Format, Source } from '../../decode/format.js';
-import type { Session } from '../../decode/session.js';
-import { time } from '../../decode/values.js';
 import type { JsonObject } from '../../read/json.js';
-import { MESSAGES } from './plain-row.js';
+import { ROWS } from './plain-row.js';
 
 /** With one of these a record is an event of some log, or a row of a table that mixes many conversations. */
 const FOREIGN_KEYS = ['type', 'session_id', 'sessionId', 'conversation_id', 'created', 'message'];
@@ -16,40 +13,25 @@ const isMessage = (record: JsonObject) =>
   !FOREIGN_KEYS.some((key) => key in record);
 
 /** A file that is one list of messages. Other agents write such lines among their own, so it claims little. */
-export const messageLines: Format = {
-  name: 'a list of messages',
-  agent: 'messages',
-  detect: (record) => record.role === 'system' && isMessage(record),
-  guess: (record) => record.role === 'user' && isMessage(record),
-  open: (source) => new LinesDecoder(source),
-};
-
-class LinesDecoder implements Decoder {
-  private current: { session: Session; chat: InlineChat; systemPrompt: string | null } | null = null;
-
-  constructor(private readonly source: Source) {}
-
-  keeps(record: JsonObject): boolean {
-    return isMessage(record) && !String(record.role).startsWith('_');
-  }
-
-  push(record: JsonObject): void {
-    const message = record.role === undefined ? null : readMessage(record);
-    const systemPrompt = message?.role === 'system' ? message.content_text : null;
-    // Runs of one agent that were joined each begin with its system prompt.
-    if (systemPrompt && systemPrompt === this.current?.systemPrompt) this.end();
-    if (!this.current) {
-      const session = this.source.openSession({ traits: MESSAGES });
-      this.current = { session, chat: new InlineChat(new Conversation(session)), systemPrompt };
-    }
-    const { session, chat } = this.current;
-    session.stamp = { source_line: this.source.line, timestamp: time(record.timestamp) };
-    if (message) chat.add(message, record);
-    else session.addUnknown(record);
-  }
-
-  end(): void {
-    this.current?.session.close();
-    this.current = null;
-  }
-}
+export const messageLines = defineFormat({
+  ...ROWS,
+  label: 'a list of messages',
+  detect: (record) => isMessage(record) && (record.role === 'system' ? 'shared' : record.role === 'user' && 'guess'),
+  open(log) {
+    let inline: InlineChat;
+    let openingPrompt: string | null = null;
+    log.keeps = (record) => isMessage(record) && !String(record.role).startsWith('_');
+    return (record) => {
+      const message = record.role === undefined ? null : readMessage(record);
+      const systemPrompt = message?.role === 'system' ? message.content_text : null;
+      // Runs of one agent that were joined each begin with its system prompt.
+      if (!log.current || (systemPrompt && systemPrompt === openingPrompt)) {
+        inline = new InlineChat(log.begin({ program: null }));
+        openingPrompt = systemPrompt;
+      }
+      log.current?.at({ timestamp: record.timestamp });
+      if (message) inline.add(message, record);
+      else log.current?.unknown(record);
+    };
+  },
+});

@@ -3,22 +3,15 @@
 import { idOf, isListWith, objectOf, requiredList } from '../../decode/chat/cells.js';
 import { InlineChat } from '../../decode/chat/inline.js';
 import { emptyMessage, type Message, readCall, readMessage, readTools } from '../../decode/chat/message.js';
-import { eachMessage, ONLY_MESSAGES, withConversation } from '../../decode/chat/row.js';
-import type { Source } from '../../decode/format.js';
-import { isGlobalId, type SessionHeader, type Traits } from '../../decode/session-info.js';
-import { BadRecord, contentOf, num, str, time } from '../../decode/values.js';
+import type { Conversation } from '../../decode/conversation.js';
+import type { Header } from '../../decode/header.js';
+import type { Log } from '../../decode/log.js';
+import { BadRecord, contentOf, num, str } from '../../decode/values.js';
 import { type JsonObject, tryParse } from '../../read/json.js';
 
-export const MESSAGES: Traits = {
-  agent: 'messages',
-  format: 'messages',
-  origin: 'conversion',
-  copiesAreFaithful: false,
-  cannotRecord: ONLY_MESSAGES,
-};
-const SHAREGPT: Traits = { ...MESSAGES, agent: 'sharegpt', format: 'sharegpt' };
+export const ROWS = { origin: 'conversion', copiesAreFaithful: false } as const;
 
-const KEYS = ['messages', 'conversations', 'conversation', 'traj', 'trajectory'];
+export const KEYS = ['messages', 'conversations', 'chat', 'traj', 'trajectory'];
 
 const SHAREGPT_ROLES = new Map<unknown, string>([
   ['human', 'user'],
@@ -38,37 +31,32 @@ export function messagesOf(row: JsonObject): unknown[] {
   return requiredList(row, messagesKey(row) ?? KEYS.find((key) => key in row) ?? 'messages');
 }
 
-export function addPlainRow(row: JsonObject, source: Source, line = source.line): void {
+export function addPlainRow(row: JsonObject, log: Log, line = log.file.line): void {
   const messages = messagesOf(row);
-  const isShareGpt = messagesKey(row) === 'conversations' || isListWith(messages, 'from');
-  withConversation(
-    source,
-    headerOf(row, isShareGpt ? SHAREGPT : MESSAGES),
-    (conversation) => {
-      conversation.model = str(row.model) ?? str(row.model_name);
-      conversation.provider = str(row.model_provider);
-      conversation.setSystemPrompt(contentOf(row.system ?? row.system_prompt).content_text);
-      conversation.session.setTools(readTools(row.tools ?? row.functions));
-      const chat = new InlineChat(conversation, str(row.trial_name) !== null);
-      eachMessage(source, conversation, messages, (raw) => chat.add(raw.from ? readTurn(raw) : readMessage(raw), raw));
-    },
-    line,
-  );
+  const agent = messagesKey(row) === 'conversations' || isListWith(messages, 'from') ? 'sharegpt' : 'messages';
+  const decode = (chat: Conversation) => {
+    chat.messages.setSystemPrompt(contentOf(row.system ?? row.system_prompt).content_text);
+    chat.session.setTools(readTools(row.tools ?? row.functions));
+    const inline = new InlineChat(chat, str(row.trial_name) !== null);
+    chat.messages.addAll(messages, (raw) => inline.add(raw.from ? readTurn(raw) : readMessage(raw), raw));
+  };
+  log.whole(headerOf(row, agent, log), decode, { agent, line });
 }
 
-function headerOf(row: JsonObject, traits: Traits): SessionHeader {
+function headerOf(row: JsonObject, agent: string, log: Log): Header {
   const sessionId = str(row.session_id);
   const log_id = sessionId ?? str(row.trial_name) ?? idOf(row.id);
   const isTrial = str(row.trial_name) !== null;
   const reward = num(row.reward) ?? (isTrial ? num(str(row.result) ? tryParse(`${row.result}`) : row.result) : null);
   return {
-    traits,
-    log_id,
+    id: log_id,
     // A bare `id` may name the task, which many different runs share.
-    id: !sessionId && isGlobalId(log_id) ? `${traits.agent}-${log_id}` : log_id,
-    agent_name: str(row.agent) ?? str(row.harness) ?? str(objectOf(row.agent).name),
-    title: str(row.title),
-    created_at: time(row.created_at ?? row.timestamp),
+    uniqueId: !sessionId && log.file.catalog.isGlobalId(log_id) ? `${agent}-${log_id}` : log_id,
+    program: str(row.agent) ?? str(row.harness) ?? objectOf(row.agent).name,
+    title: row.title,
+    createdAt: row.created_at ?? row.timestamp,
+    model: str(row.model) ?? row.model_name,
+    provider: row.model_provider,
     ending: row.completed === false ? 'open' : null,
     task: isTrial || reward !== null ? idOf(row.task_id ?? row.instance_id ?? row.task) : null,
     reward,

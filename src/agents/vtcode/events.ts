@@ -1,4 +1,4 @@
-import type { Decoder, Format, Source } from '../../decode/format.js';
+import type { Decoder, Format, Source } from '../../decode/legacy.js';
 import { BadRecord, list, obj, str } from '../../decode/values.js';
 import { isObject, type JsonObject } from '../../read/json.js';
 import { Thread } from './thread.js';

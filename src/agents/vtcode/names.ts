@@ -1,20 +1,19 @@
 import type { ToolKind } from '../../decode/event.js';
-import type { SessionHeader } from '../../decode/session-info.js';
+import type { Header } from '../../decode/header.js';
 import { toolKind } from '../../decode/tool-kind.js';
 import { obj, str, time } from '../../decode/values.js';
 import type { JsonObject } from '../../read/json.js';
 
 /** What a session's id and its archive's `metadata` tell of it. */
-export function headerOf(id: string | null, metadata: JsonObject): Omit<SessionHeader, 'traits'> {
+export function headerOf(id: string | null, metadata: JsonObject): Header {
   const owner = /^(session-.+Z_\d+-\d+)-agent-./.exec(id ?? '')?.[1];
   const parent_id = owner ?? str(metadata.parent_session_id);
   const stamp = [...(id ?? '').matchAll(/(\d{4})(\d\d)(\d\d)T(\d\d)(\d\d)(\d\d)Z/g)].at(-1);
   return {
-    log_id: id,
-    agent_name: 'vtcode',
-    cwd: str(metadata.workspace_path),
-    created_at: stamp ? time(`${stamp.slice(1, 4).join('-')}T${stamp.slice(4).join(':')}Z`) : null,
-    parent_id,
+    id,
+    cwd: metadata.workspace_path,
+    createdAt: stamp ? time(`${stamp.slice(1, 4).join('-')}T${stamp.slice(4).join(':')}Z`) : null,
+    parentId: parent_id,
     relation: owner ? 'subagent' : parent_id ? 'fork' : null,
   };
 }

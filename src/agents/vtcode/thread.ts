@@ -1,11 +1,12 @@
 import type { Event } from '../../decode/event.js';
-import type { Source } from '../../decode/format.js';
+import { infoOf } from '../../decode/header.js';
+import type { Source } from '../../decode/legacy.js';
 import type { Session } from '../../decode/session.js';
 import type { Traits } from '../../decode/session-info.js';
 import { totalTokens, type Usage, usageOf } from '../../decode/usage.js';
 import { count, detailsOf, obj, required, str } from '../../decode/values.js';
 import type { JsonObject } from '../../read/json.js';
-import { vtcodeArchive } from './archive.js';
+import { isArchive } from './archive.js';
 import { Items } from './items.js';
 import { headerOf } from './names.js';
 import { Prompts } from './prompts.js';
@@ -34,9 +35,13 @@ export class Thread {
     isLog: boolean,
   ) {
     const paths = id && !/[/\\]/.test(id) ? [`${id}.json`, `../${id}.json`] : [];
-    const archive = obj(paths.flatMap((path) => source.sidecar(path)).find(vtcodeArchive.detect));
+    const archive = obj(paths.flatMap((path) => source.sidecar(path)).find(isArchive));
     const metadata = obj(archive.metadata);
-    this.session = source.openSession({ traits: isLog ? LOG : STREAM, ...headerOf(id, metadata) });
+    this.session = source.openSession({
+      traits: isLog ? LOG : STREAM,
+      agent_name: 'vtcode',
+      ...infoOf(headerOf(id, metadata)),
+    });
     this.prompts = new Prompts(archive);
     this.items = new Items(this.session);
     this.items.model = str(metadata.model);

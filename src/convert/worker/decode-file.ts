@@ -2,9 +2,9 @@
 import { closeSync, createReadStream, openSync, rmSync } from 'node:fs';
 import { basename, dirname, join, relative, sep } from 'node:path';
 import { writeFailure } from '../../dataset/write-failure.js';
+import type { Catalog } from '../../decode/catalog.js';
 import { FileDecoder } from '../../decode/file-decoder.js';
 import { type BadLine, type FileReport, refusal } from '../../decode/file-report.js';
-import type { Format } from '../../decode/format.js';
 import { describeSystemError, messageOf, systemCode } from '../../errors.js';
 import type { InputFile } from '../../inputs/input.js';
 import { tarMembers, zipMembers } from '../../read/archives.js';
@@ -23,14 +23,14 @@ const MAX_LISTED_BAD_LINES = 10;
 
 export interface DecodeContext {
   sink: StagingSink;
-  formats: readonly Format[];
+  catalog: Catalog;
   scratch: string;
   onRead(bytes: number): void;
 }
 
 export async function decodeFile(
   { key, file, earlierChecksum }: NumberedFile,
-  { sink, formats, scratch, onRead }: DecodeContext,
+  { sink, catalog, scratch, onRead }: DecodeContext,
 ): Promise<FileResult> {
   const sidecars = new Sidecars(file);
   const someBadLines: BadLine[] = [];
@@ -43,7 +43,7 @@ export async function decodeFile(
     return fd;
   };
   const decoder = new FileDecoder(
-    { name: file.name, dataset: file.dataset, neighbours: sidecars, formats, openSpool },
+    { name: file.name, dataset: file.dataset, neighbours: sidecars, catalog, openSpool },
     sink,
     (bad) => {
       if (someBadLines.length < MAX_LISTED_BAD_LINES) someBadLines.push(bad);

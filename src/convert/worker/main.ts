@@ -1,6 +1,8 @@
 // A worker thread: decodes whole files into batches.
 import { on } from 'node:events';
 import { type MessagePort, parentPort, receiveMessageOnPort, workerData } from 'node:worker_threads';
+import { AGENTS } from '../../agents/registry.js';
+import { Catalog } from '../../decode/catalog.js';
 import { loadDecoders } from '../decoder-modules.js';
 import {
   COUNTER,
@@ -19,7 +21,7 @@ const { settings, scratch, counters, spares } = workerData as WorkerSetup;
 
 // Listening starts before anything is awaited, so that no job is missed.
 const jobs = on(port, 'message') as AsyncIterable<[ToWorker]>;
-const formats = await loadDecoders(settings.decoders);
+const catalog = new Catalog([...(await loadDecoders(settings.decoders)), ...AGENTS]);
 
 const sink = new StagingSink({
   content: settings.content,
@@ -53,7 +55,7 @@ function onRead(bytes: number): void {
 for await (const [job] of jobs) {
   if (!job) break;
   const results: FileResult[] = [];
-  for (const file of job) results.push(await decodeFile(file, { sink, formats, scratch, onRead }));
+  for (const file of job) results.push(await decodeFile(file, { sink, catalog, scratch, onRead }));
   post({ kind: 'files', results });
 }
 sink.flush();

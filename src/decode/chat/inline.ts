@@ -10,7 +10,7 @@ import { outcomeInJson } from './outcome.js';
 const RETURN_CODE = /^(?:Observation: )?(?:<exception>[^<]*<\/exception>\s*)?<returncode>(-?\d{1,9})<\/returncode>/;
 const FENCE = /```(mswea_bash_command|bash)[ \t]*\r?\n/;
 
-/** Adds messages to a conversation, taking what they hold inline out of their text. */
+/** Adds messages to a chat, taking what they hold inline out of their text. */
 export class InlineChat {
   /** mini-swe-agent runs a fenced command and answers as the user. Until one has run, a fence may be a mere example. */
   private runsFences = false;
@@ -18,7 +18,7 @@ export class InlineChat {
   private hasPrompt = false;
 
   constructor(
-    private readonly conversation: Conversation,
+    private readonly chat: Conversation,
     /** A benchmark run has nobody at the keyboard, so user turns after the task are what the terminal showed. */
     private readonly isUnattended = false,
   ) {}
@@ -27,7 +27,7 @@ export class InlineChat {
     if (message.role === 'assistant') this.readResponse(message);
     else if (message.role === 'user' && !message.results.length && this.addObservation(message)) return;
     else message.results = message.results.flatMap(splitResult);
-    this.conversation.add(message, raw);
+    this.chat.messages.add(raw, message);
   }
 
   private readResponse(message: Message): void {
@@ -60,19 +60,19 @@ export class InlineChat {
 
   /** Returns false for a user turn that is a prompt. */
   private addObservation({ content_text, n_images }: Message): boolean {
-    const { conversation, fence } = this;
-    const { response } = conversation;
+    const { chat, fence } = this;
+    const response = chat.lastResponse;
     const text = content_text ?? '';
     this.fence = null;
     if (fence && response && !this.runsFences && RETURN_CODE.test(text)) {
       this.runsFences = true;
-      conversation.addCall(response, fence);
+      chat.messages.addCall(response, fence);
     }
     const isFromHarness = (this.isUnattended && this.hasPrompt) || (this.runsFences && response !== null);
-    const isResult = conversation.openCalls.length > 0 && (isFromHarness || /^\s*<tool_response>/.test(text));
+    const isResult = chat.messages.openCalls.length > 0 && (isFromHarness || /^\s*<tool_response>/.test(text));
     if (isResult) {
-      for (const result of splitResult({ subtype: 'user', content_text, n_images })) conversation.addResult(result);
-    } else if (isFromHarness) conversation.session.add('context', { subtype: 'observation', content_text, n_images });
+      for (const result of splitResult({ subtype: 'user', content_text, n_images })) chat.messages.addResult(result);
+    } else if (isFromHarness) chat.session.add('context', { subtype: 'observation', content_text, n_images });
     this.hasPrompt = true;
     return isResult || isFromHarness;
   }

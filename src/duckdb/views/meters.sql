@@ -1,36 +1,13 @@
--- A tool's output without what its harness writes differently for every call.
+-- A tool's output without what its harness writes differently for every call. Of a match, the first group stays.
+-- In this macro and the next, the patterns after the first come from `output` in the agents' definitions.
 CREATE OR REPLACE MACRO _without_wrappers(output) AS regexp_replace(output, concat_ws('|',
-  -- Codex: chunk ids and wall time.
-  '\A((?:Script|Exit code:) .*\n)?Wall time:? [\d.]+ seconds',
-  'Chunk ID: \w+\nWall time: [\d.]+ seconds',
-  '"chunk_id":"\w+"|"wall_time_seconds":[\d.e-]+|"duration_seconds":[\d.e-]+\}\}\z',
-  -- Gemini CLI: the process group.
-  '\nProcess Group PGID: \d+',
-  -- Every agent: the file that holds the rest of a long output.
-  '(?:Full output(?: saved to)?|For full output see|Full formatted result stored at): .*',
-  -- Kimi: the ids around a preview.
-  '\ntool_call_id: .*\noutput_size_chars|\noutput_path: .*|\ntask_id: .*\noutput_size_bytes|TaskOutput\(task_id="[\w-]+"\)'
+  'Full output(?: saved to)?: .*',
+  '{{wrappers}}'
 ), '\1', 'g');
 
 CREATE OR REPLACE MACRO _is_truncated(output) AS regexp_matches(output, concat_ws('|',
-  -- Codex, Claude Code and OpenCode, where they cut the middle or the end.
   '\d (?:tokens|chars|characters|lines|bytes) truncated',
-  -- Codex
-  'Warning: truncated output|\[\.\.\. omitted \d+ of \d+ lines',
-  -- Claude Code
-  '\A<persisted-output>|\(Results are truncated',
-  -- Pi
-  '\[Showing (?:lines \d+-\d+|last [\d.]+\w+) of ',
-  -- OpenCode
-  '\.\.\.output truncated\.\.\.|\(Output capped at \d',
-  -- Kimi
-  '\[\.\.\.truncated\]|Tool output exceeded \d+ characters',
-  -- Gemini CLI
-  'Output too large\. Showing first \d|IMPORTANT: The file content has been truncated',
-  -- DeepSeek Harness
-  '\. Full formatted result stored at: ',
-  -- OpenHands and Terminus
-  '<response clipped>|\[\.\.\. (?:Observation truncated due to length|output limited to \d+ bytes)'
+  '{{truncations}}'
 ));
 
 -- For each tool result, the number of own responses that had it in view: those that descend from it, less those that

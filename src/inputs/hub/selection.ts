@@ -1,21 +1,16 @@
 // Which of a repository's files a conversion takes. Formats are told by content, so names only rule things out.
 import { posix } from 'node:path';
+import { AGENTS } from '../../agents/registry.js';
 import type { Entry } from '../../hub/api.js';
 import { HubFailure } from '../../hub/failure.js';
 import { plainName } from '../../read/compressed-names.js';
 import type { Filter } from '../filter.js';
 
-// A test holds the next two lists against what decoders ask for in the samples.
+// A test holds these against what decoders ask for in the samples.
+const SIDECARS = AGENTS.flatMap(({ sidecars }) => sidecars ?? []);
+const SIBLINGS = AGENTS.flatMap(({ siblings }) => siblings ?? []);
 
-/** Files that a decoder may read for a log elsewhere in the repository. */
-const SIDECARS = [
-  /(?:^|\/)(?:(?:result|state|meta|metadata)\.json|session_index\.jsonl|session-[^/]*\d{8}T\d{6}Z[^/]*\.json)$/,
-  /\.meta\.json$|\.jsonl\.record$|-wal$/,
-  /(?:^|\/)(?:message\/ses_[^/]+|part\/msg_[^/]+)\/[^/]+\.json$/,
-];
-
-/** Logs that share a session's folder, and whose decoders look at each other. */
-const SIBLING_LOGS = /(?:^|\/)(?:wire|context(?:_\w+)?|session(?:\.v?\d+)*)\.jsonl$/;
+const isSibling = (path: string) => SIBLINGS.some((name) => name.test(posix.basename(plainName(path))));
 
 const NEVER_LOGS =
   /\.(?:gitattributes|gitignore|md|html?|pdf|csv|ya?ml|toml|py|ipynb|sh|diff|patch|cast|png|jpe?g|gif|webp|svg|mp[34]|mov|webm|wav|safetensors|gguf|pth?|ckpt|np[yz]|pkl)$/i;
@@ -27,7 +22,7 @@ export function isSidecar(path: string): boolean {
 /** Gives, for each of these paths that lies in a session's own folder, that folder. */
 export function sessionFolders(paths: readonly string[]): (path: string) => string | undefined {
   const folderOf = (path: string) => posix.dirname(path.replace(/(^|\/)subagents\/[^/]+\//, '$1'));
-  const folders = new Set(paths.filter((path) => SIBLING_LOGS.test(plainName(path))).map(folderOf));
+  const folders = new Set(paths.filter((path) => isSibling(path)).map(folderOf));
   return (path) => (folders.has(folderOf(path)) ? folderOf(path) : undefined);
 }
 
@@ -59,8 +54,6 @@ export function select(entries: readonly Entry[], paths: readonly string[], filt
   }
   const sessionOf = sessionFolders([...asked].map(({ path }) => path));
   const comesAlong = (path: string) =>
-    isSidecar(path)
-      ? folders.has(posix.dirname(path))
-      : SIBLING_LOGS.test(plainName(path)) && sessionOf(path) !== undefined;
+    isSidecar(path) ? folders.has(posix.dirname(path)) : isSibling(path) && sessionOf(path) !== undefined;
   return allowed.filter((entry) => asked.has(entry) || comesAlong(entry.path));
 }

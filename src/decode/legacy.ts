@@ -1,4 +1,5 @@
 import type { JsonObject } from '../read/json.js';
+import type { Format as KitFormat } from './agent.js';
 import type { Session } from './session.js';
 import type { SessionHeader } from './session-info.js';
 
@@ -26,6 +27,7 @@ export interface Decoder {
 
 /** What a decoder knows of the file that it reads. */
 export interface Source {
+  readonly log: import('./log.js').Log;
   /** The file's `source_file`, with forward slashes. */
   readonly name: string;
   /** Where the current record starts and ends. */
@@ -46,4 +48,40 @@ export interface Source {
   explainSkip(reason: string): void;
   /** Decodes part of a record, or one that was held back, so that a `BadRecord` costs only that part. */
   attempt(line: number, decode: () => void): void;
+}
+
+export const isGlobalId = (id: string | null): id is string =>
+  id !== null &&
+  /^(?:(?:ses(?:sion)?[_-])?[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}|ses_[0-9a-z]{20,})(?:\/|$)/i.test(id);
+
+export function legacy(format: Format): KitFormat {
+  return {
+    label: format.name,
+    signature: format.signature,
+    detect: (record) => format.detect(record) || (format.guess?.(record) ? 'guess' : false),
+    open(log) {
+      const { file } = log;
+      const decoder = format.open({
+        log,
+        name: file.name,
+        get line() {
+          return file.line;
+        },
+        get lastLine() {
+          return file.lastLine;
+        },
+        openSession: (header) => file.openSession(header),
+        openEmbedded: (name) => file.openEmbedded(name),
+        sidecar: (path) => file.beside.sidecar(path),
+        lookup: (...args) => file.beside.lookup(...args),
+        sizeOf: (path) => file.beside.sizeOf(path),
+        list: (path) => file.beside.list(path),
+        explainSkip: (reason) => file.explainSkip(reason),
+        attempt: (line, decode) => file.attempt(line, decode),
+      });
+      log.keeps = (record) => decoder.keeps?.(record) ?? false;
+      log.onEnd = () => decoder.end();
+      return (record) => decoder.push(record);
+    },
+  };
 }

@@ -1,0 +1,13 @@
+import { join } from 'node:path';
+import { defineAgent } from '../../decode/agent.js';
+import { legacy } from '../../decode/legacy.js';
+import { deepseekLog } from './log.js';
+
+export const deepseekHarness = defineAgent({
+  agent: 'deepseek-harness',
+  label: 'DeepSeek Harness',
+  locations: ({ setting, home }) => [join(setting('DSH_HOME') ?? join(home, '.dsh'), 'sessions')],
+  siblings: /^session(?:\.v?\d+)*\.jsonl$/,
+  output: { wrappers: [/Full formatted result stored at: .*/], truncations: [/\. Full formatted result stored at: /] },
+  formats: [legacy(deepseekLog)],
+});

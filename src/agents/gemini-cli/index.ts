@@ -1,0 +1,18 @@
+import { join } from 'node:path';
+import { defineAgent } from '../../decode/agent.js';
+import { legacy } from '../../decode/legacy.js';
+import { geminiLog } from './log.js';
+import { geminiStream } from './stream.js';
+
+export const geminiCli = defineAgent({
+  agent: 'gemini-cli',
+  label: 'Gemini CLI',
+  // It writes under `.cache` from within the macOS sandbox.
+  locations: ({ setting, home }) =>
+    ['.gemini', '.cache/.gemini'].map((folder) => join(setting('GEMINI_CLI_HOME') ?? home, folder, 'tmp/*/chats')),
+  output: {
+    wrappers: [/\nProcess Group PGID: \d+/, /For full output see: .*/],
+    truncations: [/Output too large\. Showing first \d/, /IMPORTANT: The file content has been truncated/],
+  },
+  formats: [legacy(geminiLog), legacy(geminiStream)],
+});

@@ -1,0 +1,24 @@
+import { join } from 'node:path';
+import { defineAgent } from '../../decode/agent.js';
+import { legacy } from '../../decode/legacy.js';
+import { kimiChat } from './chat.js';
+import { kimiCliWire } from './cli-wire.js';
+import { kimiCodeWire } from './code-wire.js';
+
+export const kimi = defineAgent({
+  agent: 'kimi',
+  label: 'Kimi',
+  locations: ({ setting, home }) => [
+    join(setting('KIMI_SHARE_DIR') ?? join(home, '.kimi'), 'sessions'),
+    join(setting('KIMI_CODE_HOME') ?? join(home, '.kimi-code'), 'sessions'),
+  ],
+  sidecars: [/(?:^|\/)(?:state|meta|metadata)\.json$/],
+  siblings: /^(?:wire|context(?:_\w+)?)\.jsonl$/,
+  output: {
+    wrappers: [
+      /\ntool_call_id: .*\noutput_size_chars|\noutput_path: .*|\ntask_id: .*\noutput_size_bytes|TaskOutput\(task_id="[\w-]+"\)/,
+    ],
+    truncations: [/\[\.\.\.truncated\]/, /Tool output exceeded \d+ characters/],
+  },
+  formats: [legacy(kimiCodeWire), legacy(kimiCliWire), legacy(kimiChat)],
+});
