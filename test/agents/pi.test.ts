@@ -1,5 +1,5 @@
 import { describe, expect, test } from 'vitest';
-import { pi } from '../../dist/agents/pi/log.js';
+import { piLog as pi } from '../../dist/agents/pi/log.js';
 import { useLogs } from '../support/datasets';
 import { decode, ofType, total } from '../support/decode';
 import { textsSeen } from '../support/model-view';

@@ -1,7 +1,7 @@
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
-import { toolKind } from '../../dist/decode/tool-kind.js';
 import { time } from '../../dist/decode/values.js';
+import { catalog } from '../support/decode';
 
 test('any ISO time gives its instant, on the same day as the last or another', () => {
   const instants = fc.sample(fc.integer({ min: 1, max: Date.UTC(9998, 0) }), { seed: 3, numRuns: 500 });
@@ -18,4 +18,4 @@ test.each([
   ['web_fetch', 'web'],
   ['mcp__files__read', 'mcp'],
   ['HEAD', 'other'],
-])('the tool %s is of the kind %s', (name, kind) => expect(toolKind(name)).toBe(kind));
+])('the tool %s is of the kind %s', (name, kind) => expect(catalog.toolKind(name)).toBe(kind));

@@ -4,7 +4,6 @@ import { readdirSync, rmSync, statSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import parquet from 'parquetjs-lite';
 import { afterEach, expect, test, vi } from 'vitest';
-import { partsOf } from '../../dist/columns/parquet/parts.js';
 import { readRowGroups, writeRowGroups } from '../../dist/columns/parquet/row-groups.js';
 import { convert, merge, TraceDataset } from '../../dist/index.js';
 import { jsonl, logFolder, samplesDataset, tempFolder } from '../support/files';

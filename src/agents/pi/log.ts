@@ -16,13 +16,13 @@ const STREAM_EVENT =
 
 /**
  * DeepSeek Harness and Hugging Face's STS open with `type: "session"` too. The first has `createdAt`. The second names
- * its `harness`, as a Pi log may, but has no format version.
+ * its `harness`, as a Pi log may, so such a header is only a guess.
  */
 const isHeader = (record: JsonObject) =>
   record.type === 'session' &&
   time(record.timestamp) !== null &&
   !('createdAt' in record || 'delegationDepth' in record) &&
-  (!('harness' in record) || typeof record.version === 'number');
+  typeof record.harness !== 'string';
 
 /** STS has the same envelope around a chat-style message. Version 1 of Pi's log has a time but no `parentId`. */
 function isMessageEntry(record: JsonObject): boolean {
