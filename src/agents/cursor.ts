@@ -10,6 +10,13 @@ import { isObject, type JsonObject } from '../read/json.js';
 export const cursor = defineAgent({
   agent: 'cursor',
   label: 'Cursor',
+  tools: {
+    shell: 'run_terminal_cmd',
+    edit: 'Delete search_replace',
+    search: 'codebase_search SemanticSearch',
+    plan: 'CreatePlan',
+    mcp: 'CallMcpTool',
+  },
   locations: ({ setting, home }) => [
     join(setting('CURSOR_DATA_DIR') ?? join(home, '.cursor'), 'projects/*/agent-transcripts'),
   ],

@@ -30,6 +30,7 @@ const isMessage = (record: JsonObject) =>
 
 export const goose = defineAgent<State>({
   agent: 'goose',
+  tools: { agent: 'delegate' },
   locations({ setting }) {
     const root = setting('GOOSE_PATH_ROOT');
     return [join(root ? join(root, 'data') : join(setting('XDG_DATA_HOME'), 'goose'), 'sessions')];

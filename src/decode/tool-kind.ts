@@ -3,21 +3,18 @@ import type { ToolKind } from './event.js';
 // The names that several agents use. An agent's own are in its definition.
 // Names are compared in lower case and without `_` or `-`, so that `WebFetch` and `web_fetch` are one entry.
 const NAMES: Record<Exclude<ToolKind, 'other'>, string> = {
-  shell: `bash bashcommand bashoutput commandexecution containerexec execcommand executebash
-    executecommand killbash killshell localshell powershell pwsh runcommand runshellcommand runterminalcmd shell
-    shellcommand terminal unifiedexec writestdin`,
-  read: 'notebookread read readfile readimage readmanyfiles readmediafile view viewfile viewimage',
-  edit: `applypatch create createfile delete deletefile edit editfile filechange multiedit notebookedit patch
-    replace searchreplace strreplace strreplacebasededittool strreplaceeditor strreplacefile write writefile`,
-  search: `codebasesearch codesearch filesearch find glob grep grepfiles grepsearch listdir listdirectory listfiles
-    ls rg searchfilecontent searchfiles semanticsearch`,
-  web: 'browsernavigate fetch fetchurl googlewebsearch searchweb webextract webfetch websearch',
-  agent: `agent agentswarm closeagent delegate delegatetask delegatetoagent followuptask invokeagent listagents
-    readagent resumeagent sendinput sendmessage spawnagent subagent subagentfork task waitagent writeagent`,
-  plan: `createplan enterplanmode exitplanmode planenter planexit settodolist taskcreate taskget tasklist
-    tasktracker taskupdate todo todolist todoread todowrite updateplan updatetodo writetodos`,
-  mcp: `callmcptool listmcpresources listmcpresourcestool listmcpresourcetemplates readmcpresource
-    readmcpresourcetool`,
+  shell: `bash bashoutput commandexecution containerexec execcommand executecommand killbash killshell localshell
+    powershell runcommand shell shellcommand terminal unifiedexec writestdin`,
+  read: 'notebookread read readfile readimage view viewfile viewimage',
+  edit: `applypatch create createfile deletefile edit editfile filechange multiedit notebookedit patch strreplace
+    strreplacebasededittool strreplaceeditor write writefile`,
+  search: 'filesearch find glob grep grepfiles grepsearch listdir listfiles ls rg',
+  web: 'fetch webfetch websearch',
+  agent: `agent closeagent followuptask listagents resumeagent sendinput sendmessage spawnagent subagent task
+    waitagent`,
+  plan: `enterplanmode exitplanmode taskcreate taskget tasklist tasktracker taskupdate todo todoread todowrite
+    updateplan`,
+  mcp: 'listmcpresources listmcpresourcestool listmcpresourcetemplates readmcpresource readmcpresourcetool',
 };
 
 /** Tells the kind of a tool, from the names above and those in `more`. */

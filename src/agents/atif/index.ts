@@ -5,6 +5,8 @@ import { trajectory } from './trajectory.js';
 export const atif = defineAgent({
   agent: 'atif',
   label: 'ATIF',
+  // Terminus and OpenHands, whose sessions come only as ATIF.
+  tools: { shell: 'bash_command execute_bash' },
   sidecars: [/(?:^|\/)result\.json$/],
   // OpenHands and Terminus.
   output: {

@@ -17,6 +17,7 @@ const isResult = (record: JsonObject) => record.type === 'result' && 'sessionId'
 export const copilotCli = defineAgent({
   agent: 'copilot-cli',
   label: 'Copilot CLI',
+  tools: { agent: 'read_agent write_agent', plan: 'update_todo' },
   locations: ({ setting, home }) => [join(setting('COPILOT_HOME') ?? join(home, '.copilot'), 'session-state')],
   format: 'copilot-events',
   records: INCIDENTS,

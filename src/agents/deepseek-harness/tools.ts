@@ -1,6 +1,5 @@
 import type { Event, Outcome, ToolKind } from '../../decode/event.js';
 import type { Session } from '../../decode/session.js';
-import { toolKind } from '../../decode/tool-kind.js';
 import { contentOf, detailsOf, list, obj, str, toolInput, without } from '../../decode/values.js';
 import { type JsonObject, tryParse } from '../../read/json.js';
 import { messageOf, resultOf } from './content.js';
@@ -89,7 +88,7 @@ export class Tools {
   addNested(subtype: string, data: JsonObject): void {
     const script = this.find(str(data.rootCallId) ?? str(data.parentCallId));
     const tool_name = str(data.name);
-    const tool_kind = toolKind(tool_name);
+    const tool_kind = this.session.catalog.toolKind(tool_name);
     const tool_call_id = str(data.subCallId);
     const { outcome } = this.session.add('nested_call', {
       subtype,

@@ -24,6 +24,7 @@ const isStoreRow = (row: JsonObject) =>
 export const hermes = defineAgent({
   agent: 'hermes',
   label: 'Hermes',
+  tools: { search: 'search_files', web: 'browser_navigate web_extract', agent: 'delegate_task' },
   locations: ({ setting, home }) => [join(setting('HERMES_HOME') ?? join(home, '.hermes'), 'sessions')],
   records: ['compaction'],
   detect: (record) => isExport(record) || isSessionFile(record) || isStoreRow(record),

@@ -8,6 +8,13 @@ import { kimiCodeWire } from './code-wire.js';
 export const kimi = defineAgent({
   agent: 'kimi',
   label: 'Kimi',
+  tools: {
+    read: 'ReadMediaFile',
+    edit: 'StrReplaceFile',
+    web: 'FetchURL SearchWeb',
+    agent: 'AgentSwarm',
+    plan: 'SetTodoList TodoList',
+  },
   locations: ({ setting, home }) => [
     join(setting('KIMI_SHARE_DIR') ?? join(home, '.kimi'), 'sessions'),
     join(setting('KIMI_CODE_HOME') ?? join(home, '.kimi-code'), 'sessions'),

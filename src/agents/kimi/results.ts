@@ -1,6 +1,5 @@
 import type { EventFields, Outcome } from '../../decode/event.js';
 import type { Session } from '../../decode/session.js';
-import { toolKind } from '../../decode/tool-kind.js';
 
 const EXIT_CODE = /Command failed with exit code: (-?\d{1,10})\./g;
 const CANCELLED = /(?:^|\n)Interrupted by user\s*$|^Tool "[^"]*" was (?:aborted|not run because .* was cancelled)/;
@@ -12,7 +11,7 @@ const END_CHARS = 2000;
 /** Both programs flag a refusal and a cancel as errors. Only the `reason` that they give the model tells them apart. */
 export function addResult(session: Session, fields: EventFields, isError: boolean | null, reason: string): void {
   const call = session.pendingCall(fields.tool_call_id ?? null);
-  const kind = call?.tool_kind ?? toolKind(fields.tool_name ?? null);
+  const kind = call?.tool_kind ?? session.catalog.toolKind(fields.tool_name ?? null);
   const ending = reason.slice(-END_CHARS);
   const mayHaveExited = isError !== false && (kind === 'shell' || kind === null);
   const code = mayHaveExited ? [...ending.matchAll(EXIT_CODE)].at(-1)?.[1] : undefined;

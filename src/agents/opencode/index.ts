@@ -7,6 +7,7 @@ import { opencodeStream } from './stream.js';
 export const opencode = defineAgent({
   agent: 'opencode',
   label: 'OpenCode',
+  tools: { search: 'codesearch', plan: 'plan_enter plan_exit' },
   locations({ setting }) {
     const chosen = setting('OPENCODE_DB');
     // Each release channel has a store of its own.

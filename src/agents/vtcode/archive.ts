@@ -44,7 +44,8 @@ function addMessage(chat: Conversation, raw: JsonObject): void {
     chat.session.add('context', { subtype: 'system', role: 'system', content_text: message.content_text });
     return;
   }
-  for (const call of message.calls) call.tool_kind = kindOf(call.tool_name ?? null, inputOf(call.tool_input));
+  for (const call of message.calls)
+    call.tool_kind = kindOf(chat.session, call.tool_name ?? null, inputOf(call.tool_input));
   for (const result of message.results) Object.assign(result, outcomeInJson(result.content_text));
   chat.messages.add(raw, message);
 }

@@ -74,7 +74,10 @@ export class Items {
     // A streamed call is announced under one id and then run under another. The first never completes.
     if (!isComplete && /-stream-\d+-tool-call-/.test(str(item.id) ?? '')) return;
     const tool_name = str(item.tool_name);
-    const fields = { tool_input: toolInput(item.arguments), tool_kind: kindOf(tool_name, item.arguments) };
+    const fields = {
+      tool_input: toolInput(item.arguments),
+      tool_kind: kindOf(this.session, tool_name, item.arguments),
+    };
     const call = this.calls.get(item.id) ?? this.addCall(item, { tool_name, ...fields });
     if (item.arguments) Object.assign(call.event, fields);
     call.outcome = OUTCOMES.get(item.outcome);

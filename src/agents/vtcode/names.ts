@@ -1,6 +1,6 @@
 import type { ToolKind } from '../../decode/event.js';
 import type { Header } from '../../decode/header.js';
-import { toolKind } from '../../decode/tool-kind.js';
+import type { Session } from '../../decode/session.js';
 import { obj, str, time } from '../../decode/values.js';
 import type { JsonObject } from '../../read/json.js';
 
@@ -19,9 +19,9 @@ export function headerOf(id: string | null, metadata: JsonObject): Header {
 }
 
 /** VT Code has few tools, each with many actions. */
-export function kindOf(name: string | null, input: unknown): ToolKind | null {
+export function kindOf({ catalog }: Session, name: string | null, input: unknown): ToolKind | null {
   const { action, content, patch, old_str } = obj(input);
   if (name === 'unified_search') return action === 'web' ? 'web' : 'search';
-  if (name !== 'unified_file') return toolKind(name);
+  if (name !== 'unified_file') return catalog.toolKind(name);
   return action === 'read' || !(action || content || patch || old_str) ? 'read' : 'edit';
 }
