@@ -1,6 +1,6 @@
 // Sums that leave something out, marked as such for people. Machine formats have the counts as columns instead.
 import type { Value } from '../duckdb/values.js';
-import { counted, dollars } from './numbers.js';
+import { counted, dollars } from '../numbers.js';
 
 export const AT_LEAST = '≥';
 const TOKEN_SUM = /_tokens$|^(?:input|output|cache_read|cache_write)$/;

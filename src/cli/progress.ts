@@ -1,5 +1,5 @@
 import type { Progress } from '../convert/options.js';
-import { duration, grouped, size } from './numbers.js';
+import { duration, grouped, size } from '../numbers.js';
 import { oneLine, tell } from './terminal.js';
 
 /** Tells the person something in mid-work. It takes the bar's line, and the bar goes on below. */

@@ -1,7 +1,8 @@
 // The parts that an analysis is printed in: a few labelled lines, then tables.
+
+import { grouped } from '../numbers.js';
 import { jsonOf } from './json.js';
 import type { Cell } from './lower-bounds.js';
-import { grouped } from './numbers.js';
 import { TextTable } from './table.js';
 import { colors, oneLine, print, screenWidth } from './terminal.js';
 import { hanging } from './wrap.js';

@@ -1,8 +1,8 @@
 // What a person is told after a conversion.
 
-import type { ConversionReport, Problem } from '../convert/report.js';
+import type { ConversionReport, Problem } from '../convert/shared/report.js';
 import { describeFailures } from '../hub/failure.js';
-import { counted, duration, grouped, size } from './numbers.js';
+import { counted, duration, grouped, size } from '../numbers.js';
 import { EXIT } from './status.js';
 import { errorColors, oneLine, tell, tellLabelled } from './terminal.js';
 

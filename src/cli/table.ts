@@ -1,7 +1,7 @@
 import stringWidth from 'string-width';
+import { grouped } from '../numbers.js';
 import { textOf } from './json.js';
 import { AT_LEAST, type Cell, LowerBound } from './lower-bounds.js';
-import { grouped } from './numbers.js';
 import { colors, oneLine } from './terminal.js';
 
 export const GAP = '  ';

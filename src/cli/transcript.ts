@@ -1,8 +1,9 @@
 // A session as text for a terminal.
+
+import { counted, duration } from '../numbers.js';
 import { isObject, tryParse } from '../read/json.js';
 import type { RowOf } from '../schema/types.js';
 import { usageText } from './lower-bounds.js';
-import { counted, duration } from './numbers.js';
 import { cut } from './table.js';
 import { colors, oneLine, printable, screenWidth } from './terminal.js';
 import { hanging, wrap } from './wrap.js';

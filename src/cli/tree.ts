@@ -1,7 +1,7 @@
 // A family of sessions as text for a terminal.
 import type { SessionNode } from '../analysis/tree.js';
+import { counted } from '../numbers.js';
 import { usageText } from './lower-bounds.js';
-import { counted } from './numbers.js';
 import { cut, widthOf } from './table.js';
 import { colors, oneLine, printable, screenWidth } from './terminal.js';
 import { mainArgument } from './transcript.js';

@@ -4,8 +4,8 @@ import { replaceFile, replaceFolder, type Workspace } from '../dataset/output.js
 import { TracetabError, throwIfAborted } from '../errors.js';
 import { refuseLosingOnlyCopies } from './only-copies.js';
 import { type ConvertOptions, settingsOf } from './options.js';
-import type { ConversionReport } from './report.js';
-import { convertFound, findInputs, type Run } from './run.js';
+import { convertFound, findInputs, type Run } from './request.js';
+import type { ConversionReport } from './shared/report.js';
 import { settingsForUpdate } from './update-settings.js';
 
 export function isFlatOutput(output: string): boolean {
@@ -53,5 +53,5 @@ export async function convert(
 async function convertOnto(run: Run, base: StoredDataset | null): Promise<ConversionReport> {
   const found = await findInputs(run, base);
   if (!run.settings.redact) return convertFound(run, found, base);
-  return (await import('./redacted-run.js')).convertRedacted(run, found, base);
+  return (await import('./redacted.js')).convertRedacted(run, found, base);
 }

@@ -6,7 +6,7 @@ import { exists } from '../inputs/discover.js';
 import type { FailedRepository } from '../inputs/input.js';
 import { convert } from './convert.js';
 import type { ConvertOptions } from './options.js';
-import type { ConversionReport } from './report.js';
+import type { ConversionReport } from './shared/report.js';
 
 export interface Job {
   /** A repository's id, or a local path. */

@@ -2,8 +2,8 @@ import { fork } from 'node:child_process';
 import { abortError, TracetabError, throwIfAborted } from '../errors.js';
 import type { InputFile, Supply, Verdict } from '../inputs/input.js';
 import type { ReadOptions } from './options.js';
-import type { Conversion, FromConverter, ToConverter } from './protocol.js';
-import type { ConversionReport } from './report.js';
+import type { Conversion, FromConverter, ToConverter } from './shared/protocol.js';
+import type { ConversionReport } from './shared/report.js';
 
 /** Standard input, output and error, and the channel for messages. */
 const FIRST_FREE_FD = 4;

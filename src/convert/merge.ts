@@ -4,14 +4,14 @@ import { isClosedDataset } from '../dataset/access.js';
 import { findDataset, type HeldDataset } from '../dataset/find.js';
 import { combinedSources, isArchive, type Keeping, type StoredDataset } from '../dataset/manifest.js';
 import { replaceFolder } from '../dataset/output.js';
+import type { PriceList } from '../dataset/price-list.js';
 import type { Compression } from '../duckdb/parquet.js';
 import { TracetabError, throwIfAborted } from '../errors.js';
 import { launch } from './launch.js';
 import { refuseLosingOnlyCopies } from './only-copies.js';
 import { type MergeOptions, type RowSettings, settingsOf } from './options.js';
-import type { PriceList } from './price-list.js';
-import type { ConversionReport } from './report.js';
 import { missingShards } from './shard.js';
+import type { ConversionReport } from './shared/report.js';
 
 /** Joins datasets into one, with the rows that converting all of their logs at once would give. */
 export async function merge(

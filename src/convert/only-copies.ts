@@ -8,7 +8,7 @@ import { TracetabError } from '../errors.js';
 import { isStillThere } from '../inputs/discover.js';
 import { launch } from './launch.js';
 import { type ConvertOptions, settingsOf } from './options.js';
-import { convertFound, type Found, findInputs, type Run } from './run.js';
+import { convertFound, type Found, findInputs, type Run } from './request.js';
 import { storedSettings } from './update-settings.js';
 
 export interface Successor {
@@ -65,7 +65,7 @@ async function notInLogs(
   };
   const nothing: Found = { sources: [], files: [], keeping: {} };
   const found = run.inputs.length || local ? await findInputs(run, archive) : nothing;
-  const convert = run.settings.redact ? (await import('./redacted-run.js')).convertRedacted : convertFound;
+  const convert = run.settings.redact ? (await import('./redacted.js')).convertRedacted : convertFound;
   return (await convert(run, found, archive)).pruned;
 }
 

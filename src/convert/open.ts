@@ -7,7 +7,7 @@ import { messageOf } from '../errors.js';
 import { temporaryFolder } from '../temporary.js';
 import { convert } from './convert.js';
 import type { ReadOptions } from './options.js';
-import type { ConversionReport } from './report.js';
+import type { ConversionReport } from './shared/report.js';
 
 export interface OpenData extends StoredDataset, Origin {
   database: Database;

@@ -1,10 +1,10 @@
 import { availableParallelism } from 'node:os';
+import { loadPrices, type PriceList } from '../dataset/price-list.js';
 import { COMPRESSIONS, type Compression } from '../duckdb/parquet.js';
 import { TracetabError } from '../errors.js';
 import type { SourceOptions } from '../inputs/gather.js';
-import { loadDecoders, moduleUrl } from './decoder-modules.js';
-import { loadPrices, type PriceList } from './price-list.js';
 import { shardOf } from './shard.js';
+import { loadDecoders, moduleUrl } from './shared/decoder-modules.js';
 
 export interface Progress {
   /** `reading` while logs are decoded, then `resolving` while copies, lineage and totals are worked out. */

@@ -6,15 +6,15 @@ import { describeFailures } from '../hub/failure.js';
 import { compare } from '../inputs/discover.js';
 import type { NeedsFiles } from '../inputs/hub/repositories.js';
 import type { FailedRepository } from '../inputs/input.js';
-import type { LedgerRow } from './process/ledger.js';
-import type { ConversionReport } from './report.js';
+import type { LedgerRow } from './process/staged-files.js';
+import type { ConversionReport } from './shared/report.js';
 
 /** A failed or outdated file is read again, and a duplicate may have to stand in for a copy that has changed. */
 export async function needsOfUpdate(base: StoredDataset | null, prune: boolean): Promise<NeedsFiles> {
   if (!base || prune) return () => true;
   const [{ startEngine }, { isOutdated, readLedger }] = await Promise.all([
     import('../duckdb/engine.js'),
-    import('./process/ledger.js'),
+    import('./process/staged-files.js'),
   ]);
   const engine = await startEngine({});
   try {

@@ -3,7 +3,7 @@ import { createHash } from 'node:crypto';
 import { TracetabError } from '../errors.js';
 import type { InputFile } from '../inputs/input.js';
 import type { ConvertOptions } from './options.js';
-import type { Problem } from './report.js';
+import type { Problem } from './shared/report.js';
 
 /** Checks the option, and spells it as `tracetab.json` records it. */
 export function shardOf({ shard, since, until, redact }: ConvertOptions): string | null {

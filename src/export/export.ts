@@ -6,7 +6,7 @@ import { Database } from '../duckdb/database.js';
 import { TracetabError, throwIfAborted } from '../errors.js';
 import { VERSION } from '../version.js';
 import { TokenBudget } from './examples/token-budget.js';
-import { Job } from './job.js';
+import { Job } from './exporter.js';
 import { learnFromSessions } from './load/redacted.js';
 import {
   checkedSettings,
@@ -16,9 +16,9 @@ import {
   redactorOptions,
   type Settings,
 } from './options.js';
-import { Layout } from './output/layout.js';
+import { Layout } from './output/names.js';
 import { replaceExport } from './output/replace.js';
-import { Sink } from './output/sink.js';
+import { Sink } from './output/writer.js';
 import { type ExportReport, emptyReport, type SessionReason, tally } from './report.js';
 import { Benchmark } from './select/benchmark.js';
 import { select } from './select/selection.js';
@@ -29,7 +29,7 @@ import { sharegpt } from './shapes/sharegpt.js';
 import { sts } from './shapes/sts.js';
 import { writeTables } from './shapes/tables.js';
 import { kto, trl, trlPerTurn } from './shapes/trl.js';
-import { writeDocuments, writeExamples, writePairs } from './writers.js';
+import { writeDocuments, writeExamples, writePairs } from './write-formats.js';
 
 export async function exportData(source: OpenData, output: string, options: ExportOptions): Promise<ExportReport> {
   const settings = checkedSettings(options);

@@ -9,7 +9,7 @@ import type { TreeOptions } from '../analysis/tree.js';
 import type { TroubleOptions } from '../analysis/trouble.js';
 import type { HubSearchOptions } from '../convert/open-hub.js';
 import type { ConvertOptions, MergeOptions, ReadOptions, WriteOptions } from '../convert/options.js';
-import type { PriceList } from '../convert/price-list.js';
+import type { PriceList } from '../dataset/price-list.js';
 import { isDefinition } from '../decode/agent.js';
 import type { ExportOptions } from '../export/options.js';
 import type { HubOptions } from '../hub/environment.js';

@@ -3,7 +3,7 @@
 import * as conversion from '../convert/convert.js';
 import * as merging from '../convert/merge.js';
 import type { ConvertOptions, MergeOptions } from '../convert/options.js';
-import type { ConversionReport } from '../convert/report.js';
+import type { ConversionReport } from '../convert/shared/report.js';
 import type { HubDataset } from '../hub/api.js';
 import * as search from '../hub/search.js';
 import type { PushOptions, PushReport } from '../publish/options.js';

@@ -28,8 +28,8 @@ import {
   type ReadOptions,
   type WriteOptions,
 } from '../convert/options.js';
-import type { ConversionReport } from '../convert/report.js';
 import { saveDataset } from '../convert/save.js';
+import type { ConversionReport } from '../convert/shared/report.js';
 import { replaceFile } from '../dataset/output.js';
 import { writeArrowFile, writeParquetFile } from '../dataset/table-files.js';
 import type { TokenDimension, ToolDimension } from '../duckdb/aggregates.js';

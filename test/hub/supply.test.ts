@@ -2,7 +2,7 @@ import { readdirSync } from 'node:fs';
 import { expect, test } from 'vitest';
 import { withHub } from '../../dist/hub/client.js';
 import { Snapshot } from '../../dist/hub/snapshot.js';
-import { HubSupply } from '../../dist/inputs/hub/supply.js';
+import { HubSupply } from '../../dist/inputs/hub/downloader.js';
 import { tempFolder } from '../support/files';
 import { useHub } from '../support/hub';
 

@@ -2,7 +2,7 @@ import { closeSync, openSync, truncateSync, writeFileSync, writeSync } from 'nod
 import { join } from 'node:path';
 import { gzipSync } from 'node:zlib';
 import { expect, test } from 'vitest';
-import { Sidecars } from '../../dist/convert/worker/sidecars.js';
+import { Sidecars } from '../../dist/convert/shared/sidecars.js';
 import { TraceDataset } from '../../dist/index.js';
 import { useSamples } from '../support/datasets';
 import { logFolder } from '../support/files';

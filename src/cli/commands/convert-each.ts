@@ -1,8 +1,8 @@
 // `convert --output-dir`: a dataset for each input.
 import { type JobResult, jobsOf, runJob } from '../../convert/each.js';
 import type { ConvertOptions } from '../../convert/options.js';
+import { counted, duration } from '../../numbers.js';
 import { jsonOf } from '../json.js';
-import { counted, duration } from '../numbers.js';
 import { withProgress } from '../progress.js';
 import { EXIT } from '../status.js';
 import { reportProblems } from '../summary.js';

@@ -2,8 +2,8 @@
 import { tmpdir } from 'node:os';
 import { gather, type SourceOptions } from '../../inputs/gather.js';
 import type { InputFile } from '../../inputs/input.js';
+import { counted, size } from '../../numbers.js';
 import { jsonOf } from '../json.js';
-import { counted, size } from '../numbers.js';
 import { deliver } from '../results.js';
 import { reportProblems } from '../summary.js';
 import { oneLine, print, tell } from '../terminal.js';

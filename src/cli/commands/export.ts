@@ -1,13 +1,13 @@
 import { isDataset } from '../../convert/open.js';
 import { exportData } from '../../export/export.js';
 import { checkedSettings, type ExportOptions } from '../../export/options.js';
-import { Layout } from '../../export/output/layout.js';
+import { Layout } from '../../export/output/names.js';
 import type { ExportReport } from '../../export/report.js';
+import { counted, duration, grouped } from '../../numbers.js';
 import { readSecretsFile } from '../../redact/own-secrets.js';
 import { withData } from '../data.js';
 import type { ReadFlags } from '../flags.js';
 import { jsonOf } from '../json.js';
-import { counted, duration, grouped } from '../numbers.js';
 import { interruption } from '../status.js';
 import { errorColors, oneLine, print, tell, tellLabelled } from '../terminal.js';
 

@@ -1,12 +1,12 @@
 import { duringPeriod, periodOf } from '../../analysis/period.js';
 import { summaryDuring, withSessionTotals } from '../../analysis/totals.js';
 import type { Row } from '../../duckdb/values.js';
+import { counted, grouped } from '../../numbers.js';
 import type { RowOf } from '../../schema/types.js';
 import { withData } from '../data.js';
 import type { ReadFlags } from '../flags.js';
 import { jsonOf } from '../json.js';
 import { type Cell, costText, type Gaps, markedSum } from '../lower-bounds.js';
-import { counted, grouped } from '../numbers.js';
 import { facts, section } from '../sections.js';
 import { interruption } from '../status.js';
 import { print } from '../terminal.js';

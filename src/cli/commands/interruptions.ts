@@ -2,11 +2,11 @@ import { InterruptionLedger, type InterruptionOptions } from '../../analysis/int
 import { dayOf, stoppedIn } from '../../analysis/interruptions/markdown.js';
 import { describeRate } from '../../analysis/interruptions/rates.js';
 import { excerpt } from '../../analysis/interruptions/terms.js';
+import { counted } from '../../numbers.js';
 import { readSecretsFile } from '../../redact/own-secrets.js';
 import { withAnalysisData } from '../analysis-data.js';
 import type { ReadFlags } from '../flags.js';
 import { jsonOf } from '../json.js';
-import { counted } from '../numbers.js';
 import { writeOutput } from '../results.js';
 import { colors, errorColors, oneLine, print, screenWidth, tell, tellLabelled } from '../terminal.js';
 import { hanging } from '../wrap.js';

@@ -1,8 +1,8 @@
 import { MEMORY_STATUSES, type MemoryMeter, meterMemory, turnsBySession } from '../../analysis/memory.js';
+import { grouped } from '../../numbers.js';
 import { memoryPage, STATUS_LOOKS } from '../../report/memory-page.js';
 import { withAnalysisData } from '../analysis-data.js';
 import type { ReadFlags } from '../flags.js';
-import { grouped } from '../numbers.js';
 import { writeOutput } from '../results.js';
 import { andMore, facts, heading, printResult } from '../sections.js';
 import { colors, oneLine, tell } from '../terminal.js';

@@ -4,10 +4,10 @@ import { type ContextMeter, meterContext } from '../../analysis/context.js';
 import { topOf } from '../../analysis/options.js';
 import { meterOutputs, type OutputMeter } from '../../analysis/outputs.js';
 import { retryLoopsQuery, toolLatencyQuery } from '../../analysis/queries.js';
+import { counted, duration, grouped } from '../../numbers.js';
 import type { RowOf } from '../../schema/types.js';
 import { withAnalysisData } from '../analysis-data.js';
 import type { ReadFlags } from '../flags.js';
-import { counted, duration, grouped } from '../numbers.js';
 import { facts, printResult, section } from '../sections.js';
 
 type MeterFlags = ReadFlags & { json?: boolean; top?: number };

@@ -1,8 +1,8 @@
+import { counted, size } from '../../numbers.js';
 import type { PushOptions } from '../../publish/options.js';
 import { pushToHub } from '../../publish/push.js';
 import { readSecretsFile } from '../../redact/own-secrets.js';
 import { jsonOf } from '../json.js';
-import { counted, size } from '../numbers.js';
 import { notify } from '../progress.js';
 import { interruption } from '../status.js';
 import { oneLine, print, printable, tell } from '../terminal.js';

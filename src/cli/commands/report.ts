@@ -1,10 +1,10 @@
 import { TracetabError } from '../../errors.js';
+import { counted } from '../../numbers.js';
 import { reportData } from '../../report/data.js';
 import { reportPage } from '../../report/report-page.js';
 import { withAnalysisData } from '../analysis-data.js';
 import type { ReadFlags } from '../flags.js';
 import { jsonOf } from '../json.js';
-import { counted } from '../numbers.js';
 import { writeOutput } from '../results.js';
 import { oneLine, print, tell } from '../terminal.js';
 

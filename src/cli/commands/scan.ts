@@ -1,10 +1,10 @@
 import { TracetabError } from '../../errors.js';
+import { counted } from '../../numbers.js';
 import { readSecretsFile } from '../../redact/own-secrets.js';
 import { type ScanReport, scanDataset, scanFiles } from '../../scan/scan.js';
 import { withData } from '../data.js';
 import type { ReadFlags } from '../flags.js';
 import { jsonOf } from '../json.js';
-import { counted } from '../numbers.js';
 import { deliver } from '../results.js';
 import { interruption } from '../status.js';
 import { explain, print, tell } from '../terminal.js';

@@ -1,7 +1,7 @@
 import { type Comparison, type Trouble, trouble } from '../../analysis/trouble.js';
+import { counted, grouped } from '../../numbers.js';
 import { withAnalysisData } from '../analysis-data.js';
 import type { ReadFlags } from '../flags.js';
-import { counted, grouped } from '../numbers.js';
 import { facts, heading, printResult, section } from '../sections.js';
 import { screenWidth } from '../terminal.js';
 import { hanging } from '../wrap.js';

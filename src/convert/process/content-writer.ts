@@ -8,8 +8,8 @@ import { copyToParquet } from '../../duckdb/parquet.js';
 import { DUCKDB_TYPES, fillChunk } from '../../duckdb/table-loader.js';
 import { layoutOf } from '../../schema/column.js';
 import { CONTENT } from '../../schema/tables.js';
-import type { Conversion } from '../protocol.js';
-import type { Pool } from './workers.js';
+import type { Conversion } from '../shared/protocol.js';
+import type { Pool } from './worker-pool.js';
 
 const LAYOUT = layoutOf(CONTENT);
 const IDLE_MS = 20;

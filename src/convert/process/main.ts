@@ -3,7 +3,7 @@ import { rmdirSync, rmSync } from 'node:fs';
 import { dirname } from 'node:path';
 import { writeFailure } from '../../dataset/write-failure.js';
 import { messageOf, TracetabError } from '../../errors.js';
-import type { FromConverter, ToConverter } from '../protocol.js';
+import type { FromConverter, ToConverter } from '../shared/protocol.js';
 import { Intake } from './file-queue.js';
 
 let scratch: string | undefined;

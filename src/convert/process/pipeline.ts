@@ -5,12 +5,12 @@ import { Database } from '../../duckdb/database.js';
 import { startEngine } from '../../duckdb/engine.js';
 import { TABLE_NAMES } from '../../schema/tables.js';
 import { BYTES_PER_THREAD, type Progress } from '../options.js';
-import type { Conversion } from '../protocol.js';
-import { type ConversionReport, reportOn } from '../report.js';
 import { gatherStates, resolve } from '../resolve/resolve.js';
+import type { Conversion } from '../shared/protocol.js';
+import { type ConversionReport, reportOn } from '../shared/report.js';
 import type { Intake } from './file-queue.js';
-import { stageLedger } from './ledger.js';
 import { stage } from './stage.js';
+import { stageLedger } from './staged-files.js';
 import { filesOfMerge, filesOfSuccession } from './standings.js';
 import { UpdatePlan } from './update.js';
 

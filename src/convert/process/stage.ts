@@ -1,7 +1,7 @@
 import type { DuckDBConnection } from '@duckdb/node-api';
 import { TableLoader } from '../../duckdb/table-loader.js';
-import type { Conversion } from '../protocol.js';
-import { STAGED } from '../staging.js';
+import type { Conversion } from '../shared/protocol.js';
+import { STAGED } from '../shared/staging.js';
 import { ContentWriter } from './content-writer.js';
 import type { Intake } from './file-queue.js';
 

@@ -2,8 +2,8 @@
 import type { DuckDBConnection } from '@duckdb/node-api';
 import type { StoredDataset } from '../../dataset/manifest.js';
 import { compare } from '../../inputs/discover.js';
-import type { Conversion } from '../protocol.js';
-import { type CarriedFile, gaveSessions, isOutdated, type LedgerRow, placeOfRow, readLedger } from './ledger.js';
+import type { Conversion } from '../shared/protocol.js';
+import { type CarriedFile, gaveSessions, isOutdated, type LedgerRow, placeOfRow, readLedger } from './staged-files.js';
 import { unreadableAmong } from './unreadable.js';
 
 const WORTH = ['failed', 'skipped', 'sidecar', 'duplicate', 'converted'];

@@ -1,5 +1,5 @@
 import { DANGLING_LINK } from '../../inputs/discover.js';
-import { type LedgerRow, placeOf } from './ledger.js';
+import { type LedgerRow, placeOf } from './staged-files.js';
 
 type Found = Pick<LedgerRow, 'source_dataset' | 'source_file' | 'status' | 'reason' | 'bytes'>;
 

@@ -4,8 +4,8 @@ import { isArchive, type StoredDataset } from '../../dataset/manifest.js';
 import type { FileReport } from '../../decode/file-report.js';
 import { readParquet } from '../../duckdb/parquet.js';
 import { IN_ARCHIVE, type InputFile } from '../../inputs/input.js';
-import type { Conversion, FileResult } from '../protocol.js';
-import { Sidecars } from '../worker/sidecars.js';
+import type { Conversion, FileResult } from '../shared/protocol.js';
+import { Sidecars } from '../shared/sidecars.js';
 import type { Intake } from './file-queue.js';
 import {
   type CarriedFile,
@@ -20,7 +20,7 @@ import {
   readLedger,
   type Standing,
   sidecarsUsedBy,
-} from './ledger.js';
+} from './staged-files.js';
 import { unreadableAmong } from './unreadable.js';
 
 const duplicateFiles = (sessions: string) => `

@@ -3,7 +3,7 @@ import type { DuckDBConnection } from '@duckdb/node-api';
 import type { StoredDataset } from '../../dataset/manifest.js';
 import { readParquet } from '../../duckdb/parquet.js';
 import { literal } from '../../duckdb/text.js';
-import { FACTS } from '../staging.js';
+import { FACTS } from '../shared/staging.js';
 import { runScript } from './script.js';
 
 const DUPLICATE = {

@@ -10,7 +10,7 @@ import { TableLoader } from '../../duckdb/table-loader.js';
 import { selectAs } from '../../duckdb/text.js';
 import { layoutOf } from '../../schema/column.js';
 import { CONTENT } from '../../schema/tables.js';
-import type { Conversion } from '../protocol.js';
+import type { Conversion } from '../shared/protocol.js';
 
 const GROUPS = { id: 'INTEGER', file: 'INTEGER', first_row: 'BIGINT' } as const;
 const PILED = { id: 'INTEGER', first_row: 'BIGINT' } as const;

@@ -1,7 +1,7 @@
 // Prices as a table that the resolve step joins to events.
 import type { DuckDBConnection } from '@duckdb/node-api';
+import type { PriceList } from '../../dataset/price-list.js';
 import { TableLoader } from '../../duckdb/table-loader.js';
-import type { PriceList } from '../price-list.js';
 import { LATEST } from './listings.js';
 import { type Rates, tariffOf, type Use } from './tariffs.js';
 

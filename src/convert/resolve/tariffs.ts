@@ -1,6 +1,6 @@
 // What a token costs, given the model, its provider, the service tier and the region.
 import type { ModelPrice } from '@pydantic/genai-prices';
-import type { PriceList } from '../price-list.js';
+import type { PriceList } from '../../dataset/price-list.js';
 import { findListing, isFree, type Listing } from './listings.js';
 
 /** The columns of `events` that choose a price, besides the time and the size of the prompt. */

@@ -12,11 +12,11 @@ import { Checksum } from '../../read/checksum.js';
 import { plainName } from '../../read/compressed-names.js';
 import { DamagedData, ExpansionMeter, Unusable } from '../../read/expansion.js';
 import { binaryKind, isTar, isZip, NotText, unpack } from '../../read/unpack.js';
-import type { FileResult, NumberedFile } from '../protocol.js';
-import type { StagingSink } from '../staging.js';
+import type { FileResult, NumberedFile } from '../shared/protocol.js';
+import { Sidecars, sidecarPath } from '../shared/sidecars.js';
+import type { StagingSink } from '../shared/staging.js';
 import { storeFor } from './containers/registry.js';
 import { fileBytes } from './file-bytes.js';
-import { Sidecars, sidecarPath } from './sidecars.js';
 import { spoolArchive, spoolBytes } from './spool.js';
 
 const MAX_LISTED_BAD_LINES = 10;

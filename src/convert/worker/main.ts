@@ -3,7 +3,7 @@ import { on } from 'node:events';
 import { type MessagePort, parentPort, receiveMessageOnPort, workerData } from 'node:worker_threads';
 import { AGENTS } from '../../agents/registry.js';
 import { Catalog } from '../../decode/catalog.js';
-import { loadDecoders } from '../decoder-modules.js';
+import { loadDecoders } from '../shared/decoder-modules.js';
 import {
   COUNTER,
   type FileResult,
@@ -12,8 +12,8 @@ import {
   SPARE_BYTES,
   type ToWorker,
   type WorkerSetup,
-} from '../protocol.js';
-import { StagingSink } from '../staging.js';
+} from '../shared/protocol.js';
+import { StagingSink } from '../shared/staging.js';
 import { decodeFile } from './decode-file.js';
 
 const port = parentPort as MessagePort;

@@ -2,9 +2,9 @@ import type { Session } from '../load/sessions.js';
 import { stepsOf } from '../load/steps.js';
 import type { Settings } from '../options.js';
 import { type ExportReport, type ResponseReason, tally } from '../report.js';
-import { answered, conversationOf, isTurn, type Message, type Turn } from './conversation.js';
 import type { TokenBudget } from './token-budget.js';
 import { type Tools, toolsOf } from './tools.js';
+import { answered, conversationOf, isTurn, type Message, type Turn } from './training-chat.js';
 import { windowsOf } from './windows.js';
 
 export interface Example {

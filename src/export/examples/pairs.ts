@@ -1,6 +1,6 @@
 import type { Session } from '../load/sessions.js';
-import { answered, conversationOf, isTurn, type Message, type Turn } from './conversation.js';
 import { type Tools, toolsOf } from './tools.js';
+import { answered, conversationOf, isTurn, type Message, type Turn } from './training-chat.js';
 import { windowsOf } from './windows.js';
 
 export interface Pair {

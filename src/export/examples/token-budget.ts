@@ -1,7 +1,7 @@
 import { readFile } from 'node:fs/promises';
 import { describeSystemError, messageOf, TracetabError } from '../../errors.js';
-import type { Message } from './conversation.js';
 import type { Tools } from './tools.js';
+import type { Message } from './training-chat.js';
 
 /** An allowance for what a chat template puts around each message, call, result and tool. */
 const MARKUP = 12;

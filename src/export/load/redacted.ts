@@ -1,6 +1,6 @@
 import { redactorsFrom } from '../../redact/known-file.js';
 import type { Redactor } from '../../redact/redactor.js';
-import type { Job } from '../job.js';
+import type { Job } from '../exporter.js';
 import { redactorOptions } from '../options.js';
 
 const KNOWN_FILE = 'known.bin';

@@ -1,7 +1,7 @@
 // Reads the kept sessions one at a time, by walking three sorted results together.
 import type { DuckDBListValue } from '@duckdb/node-api';
 import type { RowOf } from '../../schema/types.js';
-import type { Job } from '../job.js';
+import type { Job } from '../exporter.js';
 import { joinHistories } from './borrowed.js';
 import type { SessionEvent } from './event.js';
 import { redactRow, sessionRedactors } from './redacted.js';

@@ -2,7 +2,7 @@
 // Instead the text is copied to a scratch file as it comes, and DuckDB sorts only where each session's part lies.
 import { type FileHandle, open } from 'node:fs/promises';
 import { literal } from '../../duckdb/text.js';
-import type { Job } from '../job.js';
+import type { Job } from '../exporter.js';
 import { type Lines, readLines, withLines } from '../output/lines.js';
 
 export interface Texts {

@@ -11,7 +11,7 @@ import { systemCode, TracetabError } from '../../errors.js';
 import { tryParse } from '../../read/json.js';
 import type { Settings } from '../options.js';
 import type { ExportReport } from '../report.js';
-import type { Layout } from './layout.js';
+import type { Layout } from './names.js';
 
 export interface Stage {
   /** Stands in for `layout.parent`. */

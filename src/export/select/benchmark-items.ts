@@ -15,7 +15,7 @@ export async function* itemsIn(path: string): AsyncGenerator<[number: number, it
   try {
     const { head, bytes, wasWrapped } = await unpack(input);
     if (head.startsWith(parquet.magic) && !wasWrapped) {
-      const { parquetRows } = await import('../../convert/worker/containers/parquet-rows.js');
+      const { parquetRows } = await import('../../duckdb/parquet-rows.js');
       for await (const row of parquetRows(path, { onlyLogs: false })) yield [++number, row];
       return;
     }

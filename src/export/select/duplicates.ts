@@ -1,4 +1,4 @@
-import type { Job } from '../job.js';
+import type { Job } from '../exporter.js';
 import { BAND_SIZE, BANDS } from './fingerprints.js';
 
 /** Older sessions rank first and are the ones kept, so that new data displaces nothing. */

@@ -1,7 +1,7 @@
 import { copyToParquet, readParquet } from '../../duckdb/parquet.js';
 import { TracetabError } from '../../errors.js';
 import { SESSIONS } from '../../schema/tables.js';
-import type { Job } from '../job.js';
+import type { Job } from '../exporter.js';
 import { CREATE_LENDERS } from '../load/borrowed.js';
 import { copyTexts } from '../load/texts.js';
 import { hasRows, invalid } from '../options.js';

@@ -1,5 +1,5 @@
 import { literal } from '../../duckdb/text.js';
-import type { Job } from '../job.js';
+import type { Job } from '../exporter.js';
 
 /**
  * A family is known by the first prompt and response of its topmost member. Unlike an id, that is the same in a copy of

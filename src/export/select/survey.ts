@@ -1,6 +1,6 @@
 import { createHash } from 'node:crypto';
 import { promptOf } from '../examples/pairs.js';
-import type { Job } from '../job.js';
+import type { Job } from '../exporter.js';
 import { readSessions } from '../load/sessions.js';
 import { readLines, withLines } from '../output/lines.js';
 import type { Benchmark } from './benchmark.js';

@@ -1,4 +1,4 @@
-import { isTurn, type Turn } from '../examples/conversation.js';
+import { isTurn, type Turn } from '../examples/training-chat.js';
 import { functionTools, type RowFormat } from './row-format.js';
 
 export const openai: RowFormat = {

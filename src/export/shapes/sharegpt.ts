@@ -1,5 +1,5 @@
 // LLaMA-Factory's dialect. It skips any row whose turns do not alternate, so neighbours on one side are merged.
-import { isTurn, type Turn } from '../examples/conversation.js';
+import { isTurn, type Turn } from '../examples/training-chat.js';
 import { tally } from '../report.js';
 import { RawJson, stringify } from './json.js';
 import type { RowFormat } from './row-format.js';

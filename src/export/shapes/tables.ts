@@ -4,8 +4,8 @@ import { tablePaths, writeManifest } from '../../dataset/manifest.js';
 import { copyToParquet } from '../../duckdb/parquet.js';
 import { literal } from '../../duckdb/text.js';
 import { TABLE_NAMES, type TableName } from '../../schema/tables.js';
-import type { Job } from '../job.js';
-import type { Sink } from '../output/sink.js';
+import type { Job } from '../exporter.js';
+import type { Sink } from '../output/writer.js';
 
 export async function writeTables(job: Job, sink: Sink): Promise<void> {
   const manifest = { ...job.source.manifest, is_archive: false, inputs_digest: undefined };

@@ -1,7 +1,8 @@
 // The shapes that TRL's trainers read.
-import { isTurn, type Message, type Turn } from '../examples/conversation.js';
+
 import type { Example } from '../examples/examples.js';
 import type { Pair } from '../examples/pairs.js';
+import { isTurn, type Message, type Turn } from '../examples/training-chat.js';
 import { RawJson } from './json.js';
 import { functionTools, type RowFormat, type Shape } from './row-format.js';
 

@@ -9,8 +9,8 @@ import { inParallel } from '../../hub/parallel.js';
 import { Snapshot } from '../../hub/snapshot.js';
 import type { Filter, FilterOptions } from '../filter.js';
 import type { FailedRepository, Gathered, InputFile, InputSource, Verdict } from '../input.js';
+import { HubSupply } from './downloader.js';
 import { cannotBeLog, HOLDS_TABLES, holdsTables, select } from './selection.js';
-import { HubSupply } from './supply.js';
 
 export interface Wanted {
   id: string;

@@ -4,7 +4,7 @@ export const parquet: Store = {
   magic: 'PAR1',
   async *rows(path) {
     // It loads DuckDB, which a worker that meets no Parquet file can do without.
-    const { parquetRows } = await import('./parquet-rows.js');
+    const { parquetRows } = await import('../../../duckdb/parquet-rows.js');
     yield* parquetRows(path);
   },
 };

@@ -1,14 +1,14 @@
 // What the caller's process, the converting process and its worker threads say to each other.
 import type { MessagePort } from 'node:worker_threads';
-import type { Batch } from '../columns/batch.js';
-import type { Keeping, StoredDataset } from '../dataset/manifest.js';
-import type { BadLine, FileReport } from '../decode/file-report.js';
-import type { ErrorCode } from '../errors.js';
-import type { InputFile, InputSource } from '../inputs/input.js';
-import type { Progress, Settings } from './options.js';
+import type { Batch } from '../../columns/batch.js';
+import type { Keeping, StoredDataset } from '../../dataset/manifest.js';
+import type { BadLine, FileReport } from '../../decode/file-report.js';
+import type { ErrorCode } from '../../errors.js';
+import type { InputFile, InputSource } from '../../inputs/input.js';
+import type { Progress, Settings } from '../options.js';
 import type { ConversionReport } from './report.js';
+import type { Dependency } from './sidecars.js';
 import type { StagedTable } from './staging.js';
-import type { Dependency } from './worker/sidecars.js';
 
 export interface Conversion {
   /** For the manifest. */

@@ -9,10 +9,10 @@ import type { Gathered, InputSource } from '../inputs/input.js';
 import { markNamesakes } from '../inputs/namesakes.js';
 import { launch } from './launch.js';
 import type { ConvertOptions, Settings } from './options.js';
-import type { Conversion } from './protocol.js';
-import type { ConversionReport } from './report.js';
 import { needsOfUpdate, withFailures } from './repositories.js';
 import { shareOf } from './shard.js';
+import type { Conversion } from './shared/protocol.js';
+import type { ConversionReport } from './shared/report.js';
 import { hasNewSettings } from './update-settings.js';
 
 export interface Run {

@@ -1,7 +1,7 @@
 import { resolve } from 'node:path';
 import { pathToFileURL } from 'node:url';
-import { type Agent, defineAgent, isDefinition } from '../decode/agent.js';
-import { messageOf, TracetabError } from '../errors.js';
+import { type Agent, defineAgent, isDefinition } from '../../decode/agent.js';
+import { messageOf, TracetabError } from '../../errors.js';
 
 export function moduleUrl(module: string | URL): string {
   return module instanceof URL || module.startsWith('file:') ? `${module}` : pathToFileURL(resolve(module)).href;

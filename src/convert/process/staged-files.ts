@@ -11,8 +11,8 @@ import type { InputFile } from '../../inputs/input.js';
 import { layoutOf } from '../../schema/column.js';
 import { FILES } from '../../schema/tables.js';
 import { VERSION } from '../../version.js';
-import type { Conversion } from '../protocol.js';
-import { type Dependency, sidecarPath } from '../worker/sidecars.js';
+import type { Conversion } from '../shared/protocol.js';
+import { type Dependency, sidecarPath } from '../shared/sidecars.js';
 import type { Intake } from './file-queue.js';
 
 const LEDGER = layoutOf(FILES);

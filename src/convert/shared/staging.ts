@@ -1,12 +1,12 @@
 // The tables as decoders leave them: one file at a time, before copies and lineage are resolved.
 
-import { type Batch, BatchBuilder, type FlatLayout } from '../columns/batch.js';
-import { Event, hasContent } from '../decode/event.js';
-import type { Session, Sink } from '../decode/session.js';
-import type { SessionInfo } from '../decode/session-info.js';
-import { layoutOf } from '../schema/column.js';
-import { CONTENT, EVENTS, SESSIONS } from '../schema/tables.js';
-import { pick } from '../schema/views.js';
+import { type Batch, BatchBuilder, type FlatLayout } from '../../columns/batch.js';
+import { Event, hasContent } from '../../decode/event.js';
+import type { Session, Sink } from '../../decode/session.js';
+import type { SessionInfo } from '../../decode/session-info.js';
+import { layoutOf } from '../../schema/column.js';
+import { CONTENT, EVENTS, SESSIONS } from '../../schema/tables.js';
+import { pick } from '../../schema/views.js';
 
 const { session_id, turn, agent, is_error, cost_source, is_replay, logged_usage, is_active, ...DECODED } =
   layoutOf(EVENTS);

@@ -1,9 +1,9 @@
 import type { DuckDBConnection } from '@duckdb/node-api';
-import { readParquet, type TablePaths } from '../duckdb/parquet.js';
-import { plainValue } from '../duckdb/values.js';
-import { TracetabError } from '../errors.js';
-import type { FailedRepository, InputFile } from '../inputs/input.js';
-import type { Intake } from './process/file-queue.js';
+import { readParquet, type TablePaths } from '../../duckdb/parquet.js';
+import { plainValue } from '../../duckdb/values.js';
+import { TracetabError } from '../../errors.js';
+import type { FailedRepository, InputFile } from '../../inputs/input.js';
+import type { Intake } from '../process/file-queue.js';
 import type { Conversion } from './protocol.js';
 
 export type FileStatus = 'converted' | 'duplicate' | 'sidecar' | 'skipped' | 'failed';

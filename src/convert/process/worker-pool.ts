@@ -10,8 +10,8 @@ import {
   SPARE_BYTES,
   type ToWorker,
   type WorkerSetup,
-} from '../protocol.js';
-import type { StagedTable } from '../staging.js';
+} from '../shared/protocol.js';
+import type { StagedTable } from '../shared/staging.js';
 
 export interface PoolHandler {
   /** The batch counts against the workers' allowance until it is released. */

@@ -3,13 +3,13 @@ import { basename, extname, join } from 'node:path';
 import { copyToParquet } from '../../duckdb/parquet.js';
 import { systemCode, TracetabError } from '../../errors.js';
 import { isObject, tryParse } from '../../read/json.js';
-import type { Job } from '../job.js';
+import type { Job } from '../exporter.js';
 import type { Session } from '../load/sessions.js';
 import type { ExportedFile, ExportReport, SessionReason } from '../report.js';
 import type { Shape } from '../shapes/row-format.js';
 import { datasetInfo } from '../shapes/sharegpt.js';
-import type { Layout } from './layout.js';
 import { Lines, readLines } from './lines.js';
+import type { Layout } from './names.js';
 import { type Stage, staged } from './replace.js';
 
 /** Takes what the formats make, writes it to the stage, and counts it. */

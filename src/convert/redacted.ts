@@ -8,9 +8,9 @@ import { redactionOf, writeRedactedDataset } from '../dataset/redacted-copy.js';
 import { keyedDigest } from '../redact/key.js';
 import { VERSION } from '../version.js';
 import { launch } from './launch.js';
-import type { Update } from './protocol.js';
-import type { ConversionReport } from './report.js';
-import { convertFound, type Found, type Run, sourcesAfter } from './run.js';
+import { convertFound, type Found, type Run, sourcesAfter } from './request.js';
+import type { Update } from './shared/protocol.js';
+import type { ConversionReport } from './shared/report.js';
 
 export async function convertRedacted(run: Run, found: Found, base: StoredDataset | null): Promise<ConversionReport> {
   const { options, settings, space, isTrial = false } = run;

@@ -10,7 +10,7 @@ import { tooLarge, Unusable } from '../../read/expansion.js';
 import type { JsonObject } from '../../read/json.js';
 import { RecordReader } from '../../read/record-reader.js';
 import { binaryKind, unpackWhole } from '../../read/unpack.js';
-import { spooledPath } from './spool.js';
+import { spooledPath } from '../worker/spool.js';
 
 /** Something that a decoder looked for beside a log. If `digest` has changed, the log must be decoded again. */
 export interface Dependency {

@@ -7,11 +7,11 @@ import {
   DuckDBTypeId,
   type DuckDBValue,
 } from '@duckdb/node-api';
-import { startEngine } from '../../../duckdb/engine.js';
-import { readParquet } from '../../../duckdb/parquet.js';
-import { messageOf } from '../../../errors.js';
-import { type JsonObject, tryParse } from '../../../read/json.js';
-import { DamagedData, NotText } from '../../../read/unpack.js';
+import { messageOf } from '../errors.js';
+import { type JsonObject, tryParse } from '../read/json.js';
+import { DamagedData, NotText } from '../read/unpack.js';
+import { startEngine } from './engine.js';
+import { readParquet } from './parquet.js';
 
 /** Columns that can hold messages or a log as JSON text. Nested columns may hold them under any name. */
 const TEXT_COLUMNS = /^(?:messages?|conversations?|traces?|traj|trajectory|steps|content|payload)$/;

@@ -1,13 +1,13 @@
 // From the kept sessions to the sink, for each kind of format.
 import { writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
-import { isTurn } from './examples/conversation.js';
 import { Examples } from './examples/examples.js';
 import { pairOf } from './examples/pairs.js';
 import type { TokenBudget } from './examples/token-budget.js';
-import type { Job } from './job.js';
+import { isTurn } from './examples/training-chat.js';
+import type { Job } from './exporter.js';
 import { IN_ID_ORDER, readSessions, SEEN, type Session } from './load/sessions.js';
-import type { Sink } from './output/sink.js';
+import type { Sink } from './output/writer.js';
 import { type ResponseReason, tally } from './report.js';
 import { stringify } from './shapes/json.js';
 import { PROVENANCE, provenanceOf, type RowFormat } from './shapes/row-format.js';
