@@ -2,7 +2,7 @@
 import { createHash } from 'node:crypto';
 import type { Pacer } from './pacer.js';
 
-export interface Example {
+export interface LabelledFeatures {
   /** Examples of one family resemble each other, so they are never split between training and testing. */
   family: string;
   label: boolean;
@@ -37,11 +37,11 @@ export function aucInterval(area: number, positives: number, negatives: number):
 }
 
 /** The mean of each fold's own AUC. Pooling the scores of different models would pull it below 0.5 for mere noise. */
-export async function crossValidatedAuc(examples: readonly Example[], pace: Pacer): Promise<number> {
+export async function crossValidatedAuc(examples: readonly LabelledFeatures[], pace: Pacer): Promise<number> {
   const folds = foldsOf(examples);
   const areas: number[] = [];
   for (let fold = 0; fold < FOLDS; fold++) {
-    const isTested = ({ family }: Example) => folds.get(family) === fold;
+    const isTested = ({ family }: LabelledFeatures) => folds.get(family) === fold;
     const score = await fit(
       examples.filter((example) => !isTested(example)),
       pace,
@@ -53,7 +53,7 @@ export async function crossValidatedAuc(examples: readonly Example[], pace: Pace
 }
 
 /** Deals the families out in an order that looks random but repeats, and so that each fold gets both labels. */
-export function foldsOf(examples: readonly Example[]): Map<string, number> {
+export function foldsOf(examples: readonly LabelledFeatures[]): Map<string, number> {
   const labels = new Map<string, Set<boolean>>();
   for (const { family, label } of examples)
     labels.set(family, (labels.get(family) ?? new Set()).add(label) as Set<boolean>);
@@ -66,7 +66,7 @@ export function foldsOf(examples: readonly Example[]): Map<string, number> {
 }
 
 /** Cyclic coordinate descent with Newton steps. Gives the function that scores an example. */
-async function fit(examples: readonly Example[], pace: Pacer): Promise<(example: Example) => number> {
+async function fit(examples: readonly LabelledFeatures[], pace: Pacer): Promise<(example: LabelledFeatures) => number> {
   const features = examples[0]?.features.map((_, index) => standardized(examples, index)) ?? [];
   const terms = [() => 1, ...features].map((read) => ({ read, values: Float64Array.from(examples, read), weight: 0 }));
   const labels = Float64Array.from(examples, ({ label }) => Number(label));
@@ -91,7 +91,7 @@ async function fit(examples: readonly Example[], pace: Pacer): Promise<(example:
 }
 
 /** Reads a feature in standard deviations from the mean of `examples`. An unknown one is taken to be that mean. */
-function standardized(examples: readonly Example[], index: number): (example: Example) => number {
+function standardized(examples: readonly LabelledFeatures[], index: number): (example: LabelledFeatures) => number {
   const known = examples.map(({ features }) => features[index] ?? null).filter((value) => value !== null);
   const center = mean(known);
   const deviation = Math.sqrt(mean(known.map((value) => (value - center) ** 2)));

@@ -1,4 +1,4 @@
-import type { Origin } from '../dataset/output.js';
+import type { OutputSource } from '../dataset/output.js';
 
 /** The data that this command has opened. Every file that it writes is as private as that data. */
-export const origin: Origin = { isPrivateTo: async () => false };
+export const origin: OutputSource = { isPrivateTo: async () => false };

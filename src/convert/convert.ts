@@ -4,7 +4,7 @@ import { replaceFile, replaceFolder, type Workspace } from '../dataset/output.js
 import { TracetabError, throwIfAborted } from '../errors.js';
 import { refuseLosingOnlyCopies } from './only-copies.js';
 import { type ConvertOptions, settingsOf } from './options.js';
-import { convertFound, findInputs, type Run } from './request.js';
+import { type ConvertRequest, convertFound, findInputs } from './request.js';
 import type { ConversionReport } from './shared/report.js';
 import { settingsForUpdate } from './update-settings.js';
 
@@ -32,26 +32,32 @@ export async function convert(
   if (update && overwrite) throw refuse('--update keeps the dataset and --overwrite discards it. Choose one.');
   if (prune && !update && !overwrite) throw refuse('--prune needs --update or --overwrite.');
 
-  const runIn = (space: Workspace): Run => ({ inputs: [inputs].flat(), output, options, settings: asked, space });
+  const requestIn = (space: Workspace): ConvertRequest => ({
+    inputs: [inputs].flat(),
+    output,
+    options,
+    settings: asked,
+    space,
+  });
   if (isFlat) {
     return replaceFile(output, overwrite, async (flatFile, space) =>
-      convertFound(runIn(space), await findInputs(runIn(space), null), null, { flatFile }),
+      convertFound(requestIn(space), await findInputs(requestIn(space), null), null, { flatFile }),
     );
   }
   return replaceFolder(output, overwrite || update, async (space) => {
-    const run = runIn(space);
+    const request = requestIn(space);
     if (update && isDataset(output))
       return withDataset(output, (base) =>
-        convertOnto({ ...run, settings: settingsForUpdate(base, asked, options) }, base),
+        convertOnto({ ...request, settings: settingsForUpdate(base, asked, options) }, base),
       );
     if (overwrite && !prune)
-      await refuseLosingOnlyCopies(output, space.scratch, { inputs: run.inputs, options, canPrune: true });
-    return convertOnto(run, null);
+      await refuseLosingOnlyCopies(output, space.scratch, { inputs: request.inputs, options, canPrune: true });
+    return convertOnto(request, null);
   });
 }
 
-async function convertOnto(run: Run, base: StoredDataset | null): Promise<ConversionReport> {
-  const found = await findInputs(run, base);
-  if (!run.settings.redact) return convertFound(run, found, base);
-  return (await import('./redacted.js')).convertRedacted(run, found, base);
+async function convertOnto(request: ConvertRequest, base: StoredDataset | null): Promise<ConversionReport> {
+  const found = await findInputs(request, base);
+  if (!request.settings.redact) return convertFound(request, found, base);
+  return (await import('./redacted.js')).convertRedacted(request, found, base);
 }

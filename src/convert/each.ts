@@ -8,21 +8,21 @@ import { convert } from './convert.js';
 import type { ConvertOptions } from './options.js';
 import type { ConversionReport } from './shared/report.js';
 
-export interface Job {
+export interface PlannedDataset {
   /** A repository's id, or a local path. */
   id: string;
   inputs: string[];
   output: string;
 }
 
-export type JobResult = Job & ({ report: ConversionReport } | { failure: FailedRepository });
+export type PlannedResult = PlannedDataset & ({ report: ConversionReport } | { failure: FailedRepository });
 
 /** These would stop every other input too. */
 const FATAL: ErrorCode[] = ['ABORTED', 'INVALID_OPTION', 'OUTPUT_FAILED'];
 
 /** Gives a folder in `parent` to each repository and each local path. */
-export async function jobsOf(inputs: readonly string[], parent: string): Promise<Job[]> {
-  const jobs = new Map<string, Job>();
+export async function planDatasets(inputs: readonly string[], parent: string): Promise<PlannedDataset[]> {
+  const datasets = new Map<string, PlannedDataset>();
   for (const input of inputs) {
     const isPath = await exists(input);
     const id = isPath ? input : parseHubName(input)?.id;
@@ -30,26 +30,26 @@ export async function jobsOf(inputs: readonly string[], parent: string): Promise
     const name = isPath ? basename(resolve(input)) : id.replace('/', '--');
     // Without the separator, a name that ends in `.parquet` would ask for one flat file.
     const output = join(parent, name) + (/\.parquet$/i.test(name) ? sep : '');
-    const job = jobs.get(name.toLowerCase()) ?? { id, inputs: [], output };
-    if (job.id.toLowerCase() !== id.toLowerCase()) {
+    const planned = datasets.get(name.toLowerCase()) ?? { id, inputs: [], output };
+    if (planned.id.toLowerCase() !== id.toLowerCase()) {
       throw new TracetabError(
         'INVALID_OPTION',
-        `${job.id} and ${id} would both go to ${output}. Convert one by itself.`,
+        `${planned.id} and ${id} would both go to ${output}. Convert one by itself.`,
       );
     }
-    job.inputs.push(input);
-    jobs.set(name.toLowerCase(), job);
+    planned.inputs.push(input);
+    datasets.set(name.toLowerCase(), planned);
   }
-  return [...jobs.values()];
+  return [...datasets.values()];
 }
 
 /** An output that is already there is updated, so that running a batch again does only what is left. */
-export async function runJob(job: Job, options: ConvertOptions): Promise<JobResult> {
+export async function convertPlanned(planned: PlannedDataset, options: ConvertOptions): Promise<PlannedResult> {
   try {
     const resumed = { update: !options.overwrite, ...options };
-    return { ...job, report: await convert(job.inputs, job.output, resumed) };
+    return { ...planned, report: await convert(planned.inputs, planned.output, resumed) };
   } catch (error) {
-    return { ...job, failure: failureOf(job.id, error, options) };
+    return { ...planned, failure: failureOf(planned.id, error, options) };
   }
 }
 

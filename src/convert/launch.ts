@@ -1,6 +1,6 @@
 import { fork } from 'node:child_process';
 import { abortError, TracetabError, throwIfAborted } from '../errors.js';
-import type { InputFile, Supply, Verdict } from '../inputs/input.js';
+import type { Downloader, InputFile, Rejection } from '../inputs/input.js';
 import type { ReadOptions } from './options.js';
 import type { Conversion, FromConverter, ToConverter } from './shared/protocol.js';
 import type { ConversionReport } from './shared/report.js';
@@ -18,7 +18,7 @@ const V8_FLAGS = ['--single-threaded-gc', '--max-inlined-bytecode-size=60'];
 export async function launch(
   conversion: Conversion,
   { signal, onProgress }: ReadOptions,
-  supply?: Supply,
+  downloader?: Downloader,
 ): Promise<ConversionReport> {
   throwIfAborted(signal);
   // Open files, such as a shell's `<(...)`, are handed down under new numbers.
@@ -44,14 +44,14 @@ export async function launch(
 
   async function fetch(keys: readonly number[]): Promise<void> {
     const wanted = new Map(keys.map((key) => [files[key] as InputFile, key]));
-    const arrived = (file: InputFile, verdict?: Verdict) =>
-      send({ kind: 'arrived', key: wanted.get(file) as number, file: verdict ? { ...file, verdict } : file });
-    await supply?.fetch([...wanted.keys()], arrived, listening.signal);
+    const arrived = (file: InputFile, rejection?: Rejection) =>
+      send({ kind: 'arrived', key: wanted.get(file) as number, file: rejection ? { ...file, rejection } : file });
+    await downloader?.fetch([...wanted.keys()], arrived, listening.signal);
   }
 
   async function notify(message: FromConverter): Promise<void> {
-    if (message.kind === 'progress') onProgress?.({ ...message.progress, downloadedBytes: supply?.downloaded });
-    else if (message.kind === 'decoded') supply?.release?.(files[message.key] as InputFile);
+    if (message.kind === 'progress') onProgress?.({ ...message.progress, downloadedBytes: downloader?.downloaded });
+    else if (message.kind === 'decoded') downloader?.release?.(files[message.key] as InputFile);
   }
 
   try {

@@ -2,7 +2,7 @@ import { resolve } from 'node:path';
 import { isDeepStrictEqual } from 'node:util';
 import { isClosedDataset } from '../dataset/access.js';
 import { findDataset, type HeldDataset } from '../dataset/find.js';
-import { combinedSources, isArchive, type Keeping, type StoredDataset } from '../dataset/manifest.js';
+import { combinedSources, isArchive, type Safeguards, type StoredDataset } from '../dataset/manifest.js';
 import { replaceFolder } from '../dataset/output.js';
 import type { PriceList } from '../dataset/price-list.js';
 import type { Compression } from '../duckdb/parquet.js';
@@ -37,11 +37,11 @@ export async function merge(
       };
       for (const base of bases) space.isPrivate ||= await isClosedDataset(base, output);
       const sources = combinedSources(bases.flatMap(({ manifest }) => manifest.sources));
-      const keeping = { ...sharedKeeping(bases), is_private: space.isPrivate };
+      const safeguards = { ...sharedSafeguards(bases), is_private: space.isPrivate };
       const { folder, scratch } = space;
       const conversion = {
         sources,
-        keeping,
+        safeguards,
         files: [],
         bases,
         update: null,
@@ -61,7 +61,7 @@ export async function merge(
   });
 }
 
-function sharedKeeping(bases: readonly StoredDataset[]): Keeping {
+function sharedSafeguards(bases: readonly StoredDataset[]): Safeguards {
   const redactions = bases.flatMap(({ manifest }) => manifest.redaction ?? []);
   return {
     is_archive: bases.some(({ manifest }) => isArchive(manifest)),

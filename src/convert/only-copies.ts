@@ -8,7 +8,7 @@ import { TracetabError } from '../errors.js';
 import { isStillThere } from '../inputs/discover.js';
 import { launch } from './launch.js';
 import { type ConvertOptions, settingsOf } from './options.js';
-import { convertFound, type Found, findInputs, type Run } from './request.js';
+import { type ConvertRequest, convertFound, type FoundInputs, findInputs } from './request.js';
 import { storedSettings } from './update-settings.js';
 
 export interface Successor {
@@ -55,7 +55,7 @@ async function notInLogs(
   const names = [...inputs, ...archive.manifest.sources.flatMap(({ name, dataset }) => (dataset ? [] : name))];
   const kept = await Promise.all(names.map(isStillThere));
   const asked = await settingsOf({ decoder, threads, memory });
-  const run: Run = {
+  const request: ConvertRequest = {
     inputs: [...new Set(names.filter((_, index) => kept[index]))],
     output: archive.folder,
     options: { local, signal, prune: true },
@@ -63,10 +63,10 @@ async function notInLogs(
     space,
     isTrial: true,
   };
-  const nothing: Found = { sources: [], files: [], keeping: {} };
-  const found = run.inputs.length || local ? await findInputs(run, archive) : nothing;
-  const convert = run.settings.redact ? (await import('./redacted.js')).convertRedacted : convertFound;
-  return (await convert(run, found, archive)).pruned;
+  const nothing: FoundInputs = { sources: [], files: [], safeguards: {} };
+  const found = request.inputs.length || local ? await findInputs(request, archive) : nothing;
+  const convert = request.settings.redact ? (await import('./redacted.js')).convertRedacted : convertFound;
+  return (await convert(request, found, archive)).pruned;
 }
 
 function notInDataset(archive: StoredDataset, { folder, scratch }: Workspace, other: string): Promise<number> {
@@ -74,7 +74,7 @@ function notInDataset(archive: StoredDataset, { folder, scratch }: Workspace, ot
     const update = { from: 'dataset', prune: true, isTrial: true, unlisted: [], hasNewSettings: false } as const;
     const settings = storedSettings(archive, await settingsOf({}));
     const bases = [archive, successor];
-    const trial = { sources: [], keeping: {}, files: [], bases, update, settings, folder, scratch, flatFile: null };
+    const trial = { sources: [], safeguards: {}, files: [], bases, update, settings, folder, scratch, flatFile: null };
     return (await launch(trial, {})).pruned;
   });
 }

@@ -8,7 +8,7 @@ import { hubUri } from '../hub/name.js';
 import { inParallel } from '../hub/parallel.js';
 import { type SearchOptions, searchHub } from '../hub/search.js';
 import { sortInputs } from '../inputs/gather.js';
-import type { Wanted } from '../inputs/hub/repositories.js';
+import type { NamedRepository } from '../inputs/hub/repositories.js';
 import { holdsTables } from '../inputs/hub/selection.js';
 import type { FailedRepository } from '../inputs/input.js';
 import { failureOf } from './each.js';
@@ -46,7 +46,7 @@ export async function* openSearch(options: HubSearchOptions): AsyncGenerator<{ i
 }
 
 /** The cache's folder with the dataset, or null if the repository holds none. */
-async function fetchTables(wanted: Wanted, options: ReadOptions): Promise<string | null> {
+async function fetchTables(wanted: NamedRepository, options: ReadOptions): Promise<string | null> {
   const [{ withHub }, { Snapshot }] = await Promise.all([import('../hub/client.js'), import('../hub/snapshot.js')]);
   const [folder = ''] = wanted.paths;
   return withHub(options, async (hub) => {

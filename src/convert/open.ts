@@ -1,7 +1,7 @@
 import { isClosedDataset } from '../dataset/access.js';
 import { findDataset } from '../dataset/find.js';
 import { damagedDataset, type StoredDataset } from '../dataset/manifest.js';
-import type { Origin } from '../dataset/output.js';
+import type { OutputSource } from '../dataset/output.js';
 import type { Database } from '../duckdb/database.js';
 import { messageOf } from '../errors.js';
 import { temporaryFolder } from '../temporary.js';
@@ -9,7 +9,7 @@ import { convert } from './convert.js';
 import type { ReadOptions } from './options.js';
 import type { ConversionReport } from './shared/report.js';
 
-export interface OpenData extends StoredDataset, Origin {
+export interface OpenData extends StoredDataset, OutputSource {
   database: Database;
   /** Null unless it was converted just now. */
   report: ConversionReport | null;

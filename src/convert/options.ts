@@ -79,7 +79,7 @@ export interface RowSettings {
   shard: string | null;
 }
 
-export interface Settings extends RowSettings {
+export interface ConvertSettings extends RowSettings {
   /** Never recorded. */
   secrets: string[];
   compression: Compression;
@@ -94,7 +94,7 @@ export interface Settings extends RowSettings {
 export const BYTES_PER_THREAD = 160 * 2 ** 20;
 const DAY_MS = 86_400_000;
 
-export async function settingsOf(options: ConvertOptions): Promise<Settings> {
+export async function settingsOf(options: ConvertOptions): Promise<ConvertSettings> {
   const threads = options.threads ?? availableParallelism();
   if (!Number.isInteger(threads) || threads < 1) throw invalid('threads', threads, 'a whole number from 1');
   const since = options.since === undefined ? null : instantOf('since', options.since, 0);

@@ -8,17 +8,21 @@ import { redactionOf, writeRedactedDataset } from '../dataset/redacted-copy.js';
 import { keyedDigest } from '../redact/key.js';
 import { VERSION } from '../version.js';
 import { launch } from './launch.js';
-import { convertFound, type Found, type Run, sourcesAfter } from './request.js';
+import { type ConvertRequest, convertFound, type FoundInputs, sourcesAfter } from './request.js';
 import type { Update } from './shared/protocol.js';
 import type { ConversionReport } from './shared/report.js';
 
-export async function convertRedacted(run: Run, found: Found, base: StoredDataset | null): Promise<ConversionReport> {
-  const { options, settings, space, isTrial = false } = run;
+export async function convertRedacted(
+  request: ConvertRequest,
+  found: FoundInputs,
+  base: StoredDataset | null,
+): Promise<ConversionReport> {
+  const { options, settings, space, isTrial = false } = request;
   const { prune = false } = options;
   const { unlisted = [] } = found;
   const redaction = redactionOf(settings);
-  const keeping = { ...found.keeping, redaction, inputs_digest: digestOfInputs(run, found, prune || !base) };
-  if (!base) return convertFound(run, { ...found, keeping }, null);
+  const safeguards = { ...found.safeguards, redaction, inputs_digest: digestOfInputs(request, found, prune || !base) };
+  if (!base) return convertFound(request, { ...found, safeguards }, null);
 
   const hasNewSecrets = base.manifest.redaction?.digest !== redaction.digest;
   const succeed = (from: Update['from'], older: StoredDataset, ...newer: StoredDataset[]) => {
@@ -26,15 +30,18 @@ export async function convertRedacted(run: Run, found: Found, base: StoredDatase
     const sources = sourcesAfter(older, newer[0]?.manifest.sources ?? [], prune, unlisted);
     const { folder, scratch } = space;
     const bases = [older, ...newer];
-    return launch({ sources, keeping, files: [], bases, update, settings, folder, scratch, flatFile: null }, options);
+    return launch(
+      { sources, safeguards, files: [], bases, update, settings, folder, scratch, flatFile: null },
+      options,
+    );
   };
-  const digests = [keeping.inputs_digest, digestOfInputs(run, found, true)];
+  const digests = [safeguards.inputs_digest, digestOfInputs(request, found, true)];
   if (base.manifest.inputs_digest && digests.includes(base.manifest.inputs_digest)) return succeed('nothing', base);
 
   const fresh = await spaceIn(space.scratch, 'fresh');
   const { read, problems, failedRepositories } = await convertFound(
-    { ...run, space: fresh, settings: { ...settings, arrow: false } },
-    { ...found, keeping },
+    { ...request, space: fresh, settings: { ...settings, arrow: false } },
+    { ...found, safeguards },
     null,
     { mayBeEmpty: true },
   );
@@ -49,8 +56,12 @@ export async function convertRedacted(run: Run, found: Found, base: StoredDatase
 }
 
 /** Equal for two runs that would give the same dataset. Undefined where that cannot be told. */
-function digestOfInputs({ settings }: Run, { files, failures }: Found, isPruned: boolean): string | undefined {
-  if (failures?.length || files.some(({ etag, verdict }) => etag === null && verdict?.status !== 'skipped')) return;
+function digestOfInputs(
+  { settings }: ConvertRequest,
+  { files, failures }: FoundInputs,
+  isPruned: boolean,
+): string | undefined {
+  if (failures?.length || files.some(({ etag, rejection }) => etag === null && rejection?.status !== 'skipped')) return;
   const { prices, compression, arrow, customAgents, secrets } = settings;
   const listing = files.map(({ dataset, revision, name, etag }) => [dataset, revision, name, etag]);
   return keyedDigest(JSON.stringify([VERSION, prices, compression, arrow, customAgents, secrets, isPruned, listing]));

@@ -6,21 +6,21 @@ import { describeFailures } from '../hub/failure.js';
 import { compare } from '../inputs/discover.js';
 import type { NeedsFiles } from '../inputs/hub/repositories.js';
 import type { FailedRepository } from '../inputs/input.js';
-import type { LedgerRow } from './process/staged-files.js';
+import type { FileRow } from './process/staged-files.js';
 import type { ConversionReport } from './shared/report.js';
 
 /** A failed or outdated file is read again, and a duplicate may have to stand in for a copy that has changed. */
 export async function needsOfUpdate(base: StoredDataset | null, prune: boolean): Promise<NeedsFiles> {
   if (!base || prune) return () => true;
-  const [{ startEngine }, { isOutdated, readLedger }] = await Promise.all([
+  const [{ startEngine }, { isOutdated, readFileRows }] = await Promise.all([
     import('../duckdb/engine.js'),
     import('./process/staged-files.js'),
   ]);
   const engine = await startEngine({});
   try {
-    const ledger = await readLedger(engine.connection, base);
-    const repositoriesOf = (test: (row: LedgerRow) => unknown) =>
-      new Set(ledger.filter(test).map((row) => row.source_dataset));
+    const fileRows = await readFileRows(engine.connection, base);
+    const repositoriesOf = (test: (row: FileRow) => unknown) =>
+      new Set(fileRows.filter(test).map((row) => row.source_dataset));
     const toRead = repositoriesOf((row) => row.status === 'failed' || isOutdated(row, base));
     const withDuplicates = repositoriesOf((row) => row.n_duplicates);
     const { since, until } = base.manifest.options;

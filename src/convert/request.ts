@@ -2,35 +2,38 @@
 import { realpath } from 'node:fs/promises';
 import { basename, dirname, resolve } from 'node:path';
 import { isAnyClosed } from '../dataset/access.js';
-import { combinedSources, type Keeping, type StoredDataset } from '../dataset/manifest.js';
+import { combinedSources, type Safeguards, type StoredDataset } from '../dataset/manifest.js';
 import { isOwnName, type Workspace } from '../dataset/output.js';
 import { gather } from '../inputs/gather.js';
 import type { Gathered, InputSource } from '../inputs/input.js';
 import { markNamesakes } from '../inputs/namesakes.js';
 import { launch } from './launch.js';
-import type { ConvertOptions, Settings } from './options.js';
+import type { ConvertOptions, ConvertSettings } from './options.js';
 import { needsOfUpdate, withFailures } from './repositories.js';
 import { shareOf } from './shard.js';
 import type { Conversion } from './shared/protocol.js';
 import type { ConversionReport } from './shared/report.js';
 import { hasNewSettings } from './update-settings.js';
 
-export interface Run {
+export interface ConvertRequest {
   inputs: readonly string[];
   output: string;
   options: ConvertOptions;
-  settings: Settings;
+  settings: ConvertSettings;
   space: Workspace;
   /** Only counts the sessions that pruning would lose. */
   isTrial?: boolean;
 }
 
-export interface Found extends Gathered {
-  keeping: Keeping;
+export interface FoundInputs extends Gathered {
+  safeguards: Safeguards;
 }
 
 /** Finds the inputs, and tells the workspace if they are private. `base` is the dataset that they will update. */
-export async function findInputs({ inputs, output, options, space }: Run, base: StoredDataset | null): Promise<Found> {
+export async function findInputs(
+  { inputs, output, options, space }: ConvertRequest,
+  base: StoredDataset | null,
+): Promise<FoundInputs> {
   const real = await realpath(output).catch(() => resolve(output));
   const isExcluded = (path: string) =>
     path === real || basename(path).startsWith('.tracetab-') || (dirname(path) === real && isOwnName(basename(path)));
@@ -40,7 +43,7 @@ export async function findInputs({ inputs, output, options, space }: Run, base: 
   const found = await gather(inputs, { ...options, isExcluded, earlier, scratch: space.scratch, needs });
   await markNamesakes(found, earlier);
 
-  const local = found.files.filter(({ dataset, verdict }) => !dataset && !verdict);
+  const local = found.files.filter(({ dataset, rejection }) => !dataset && !rejection);
   const isPrivate =
     local.some((file) => file.isPrivate || file.bytes === null) ||
     (await isAnyClosed(
@@ -50,20 +53,20 @@ export async function findInputs({ inputs, output, options, space }: Run, base: 
   const wasPrivate = base?.manifest.is_private ?? false;
   // If it was private before, its modes are as its owner wants them.
   space.isPrivate = isPrivate && !wasPrivate;
-  return { ...found, keeping: { is_archive: options.update ?? false, is_private: isPrivate || wasPrivate } };
+  return { ...found, safeguards: { is_archive: options.update ?? false, is_private: isPrivate || wasPrivate } };
 }
 
 /** Converts what was found. With a `base`, only the files that have changed are read. */
 export function convertFound(
-  { options, settings, space, isTrial = false }: Run,
-  { files, sources, keeping, supply, unlisted = [], failures = [] }: Found,
+  { options, settings, space, isTrial = false }: ConvertRequest,
+  { files, sources, safeguards, downloader, unlisted = [], failures = [] }: FoundInputs,
   base: StoredDataset | null,
   more: Partial<Conversion> = {},
 ): Promise<ConversionReport> {
   const { prune = false } = options;
   const conversion: Conversion = {
     sources: sourcesAfter(base, sources, prune, unlisted),
-    keeping,
+    safeguards,
     ...shareOf(files, settings.shard),
     bases: base ? [base] : [],
     update: base && { from: 'logs', prune, isTrial, unlisted, hasNewSettings: hasNewSettings(base, settings) },
@@ -73,7 +76,7 @@ export function convertFound(
     flatFile: null,
     ...more,
   };
-  return withFailures(launch(conversion, options, supply), failures);
+  return withFailures(launch(conversion, options, downloader), failures);
 }
 
 export function sourcesAfter(

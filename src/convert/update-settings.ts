@@ -3,7 +3,7 @@ import { isDeepStrictEqual } from 'node:util';
 import { priceDataVersion, type StoredDataset } from '../dataset/manifest.js';
 import { TracetabError } from '../errors.js';
 import { VERSION } from '../version.js';
-import { AGE, type ConvertOptions, type Settings } from './options.js';
+import { AGE, type ConvertOptions, type ConvertSettings } from './options.js';
 
 const FIXED = {
   content: '--no-content',
@@ -14,19 +14,23 @@ const FIXED = {
 } as const;
 
 /** The settings that the dataset was made with. `asked` gives those that leave no trace in it. */
-export function storedSettings({ manifest }: StoredDataset, asked: Settings): Settings {
+export function storedSettings({ manifest }: StoredDataset, asked: ConvertSettings): ConvertSettings {
   return { ...asked, ...manifest.options, arrow: manifest.files.includes('events.arrow') };
 }
 
 /** Whether something has changed that applies to every row alike, also to those whose logs are gone. */
-export function hasNewSettings(base: StoredDataset, settings: Settings): boolean {
+export function hasNewSettings(base: StoredDataset, settings: ConvertSettings): boolean {
   const stored = storedSettings(base, settings);
   const { tracetab_version, price_data_version } = base.manifest;
   if (tracetab_version !== VERSION || price_data_version !== priceDataVersion()) return true;
   return (['prices', 'compression', 'arrow'] as const).some((name) => !isDeepStrictEqual(stored[name], settings[name]));
 }
 
-export function settingsForUpdate(base: StoredDataset, asked: Settings, options: ConvertOptions): Settings {
+export function settingsForUpdate(
+  base: StoredDataset,
+  asked: ConvertSettings,
+  options: ConvertOptions,
+): ConvertSettings {
   const refuse = (problem: string, advice: string) =>
     new TracetabError('INVALID_OPTION', `${base.folder} ${problem}. ${advice}.`);
   const stored = storedSettings(base, asked);

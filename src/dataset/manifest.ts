@@ -2,7 +2,7 @@
 import { readdir, readFile, writeFile } from 'node:fs/promises';
 import { createRequire } from 'node:module';
 import { dirname, join } from 'node:path';
-import type { RowSettings, Settings } from '../convert/options.js';
+import type { ConvertSettings, RowSettings } from '../convert/options.js';
 import type { Compression } from '../duckdb/parquet.js';
 import { portableViews } from '../duckdb/views.js';
 import { describeSystemError, systemCode, TracetabError } from '../errors.js';
@@ -27,7 +27,7 @@ export const DATASET_FILES = [
 ];
 
 /** How a dataset is kept, as opposed to what it holds. */
-export interface Keeping {
+export interface Safeguards {
   /** It is kept by updates, so it may hold the only copy of a session. */
   is_archive?: boolean | undefined;
   /** It was made from logs that not everyone may read. */
@@ -38,7 +38,7 @@ export interface Keeping {
   inputs_digest?: string | undefined;
 }
 
-export interface Manifest extends Keeping {
+export interface Manifest extends Safeguards {
   format_version: number;
   tracetab_version: string;
   price_data_version: string;
@@ -67,14 +67,18 @@ export function priceDataVersion(): string {
   return require(join(dirname(require.resolve('@pydantic/genai-prices')), '..', 'package.json')).version;
 }
 
-export function newManifest(sources: InputSource[], settings: Settings, keeping: Keeping): Omit<Manifest, 'files'> {
+export function newManifest(
+  sources: InputSource[],
+  settings: ConvertSettings,
+  safeguards: Safeguards,
+): Omit<Manifest, 'files'> {
   const { since, until, agents, content, customAgents, prices, redact, shard, compression } = settings;
   return {
     format_version: FORMAT_VERSION,
     tracetab_version: VERSION,
     price_data_version: priceDataVersion(),
     options: { since, until, agents, content, customAgents, prices, redact, shard, compression },
-    ...keeping,
+    ...safeguards,
     sources,
   };
 }

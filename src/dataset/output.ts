@@ -23,7 +23,7 @@ export interface Workspace {
 }
 
 /** The data that an output is made from. */
-export interface Origin {
+export interface OutputSource {
   /** Whether it is closed to some who could look into the folder that holds `output`. */
   isPrivateTo(output: string): Promise<boolean>;
 }
@@ -44,7 +44,7 @@ export function replaceFolder<T>(
   target: string,
   overwrite: boolean,
   write: (space: Workspace) => Promise<T>,
-  origin?: Origin,
+  origin?: OutputSource,
 ): Promise<T> {
   const isNew = !existsSync(target);
   return inWorkspace(target, target, WORK, async (space) => {
@@ -87,7 +87,7 @@ export function replaceFile<T>(
   target: string,
   overwrite: boolean,
   write: (path: string, space: Workspace) => Promise<T>,
-  origin?: Origin,
+  origin?: OutputSource,
 ): Promise<T> {
   return inWorkspace(target, dirname(target), `${WORK}-${shortHash(basename(target))}`, async (space) => {
     const old = await statOf(target);

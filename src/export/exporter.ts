@@ -4,20 +4,20 @@ import type { Database } from '../duckdb/database.js';
 import type { Params, Row } from '../duckdb/values.js';
 import { throwIfAborted } from '../errors.js';
 import type { Redactor } from '../redact/redactor.js';
-import type { Settings } from './options.js';
+import type { ExportSettings } from './options.js';
 import type { SessionReason } from './report.js';
 
 /**
  * One export's state. Its database is its own, with a memory limit, and whatever grows with the dataset is a table there:
  * `picks` (the selection), `dropped`, and the view `kept`, which is the one without the other.
  */
-export class Job {
+export class Exporter {
   redactedEvents = 0;
 
   constructor(
     readonly source: OpenData,
     readonly database: Database,
-    readonly settings: Settings,
+    readonly settings: ExportSettings,
     readonly redactor: Redactor | null,
     private readonly scratchFolder: string,
   ) {}

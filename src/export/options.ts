@@ -51,7 +51,7 @@ export interface ExportOptions {
   signal?: AbortSignal | undefined;
 }
 
-export interface Settings extends ExportOptions {
+export interface ExportSettings extends ExportOptions {
   format: ExportFormat;
   seed: number;
 }
@@ -75,7 +75,7 @@ const NEEDS = [
   ['tokenizer', 'maxTokens'],
 ] as const;
 
-export function checkedSettings(options: ExportOptions): Settings {
+export function checkedSettings(options: ExportOptions): ExportSettings {
   const { format = 'trl', seed = 0, dedup, groupBy, split } = options;
   checkChoice('format', format, EXPORT_FORMATS);
   if (typeof dedup !== 'boolean') checkChoice('dedup', dedup, DEDUP_LEVELS);
@@ -101,10 +101,10 @@ export function checkedSettings(options: ExportOptions): Settings {
 }
 
 /** A copy of the tables is a dataset like any other, and is changed only on request. */
-export const hidesSecrets = ({ format, redact, keepSecrets }: Settings) =>
+export const hidesSecrets = ({ format, redact, keepSecrets }: ExportSettings) =>
   redact || !(keepSecrets || format === 'tables');
 
-export const redactorOptions = ({ secrets = [], redact }: Settings) => ({
+export const redactorOptions = ({ secrets = [], redact }: ExportSettings) => ({
   secrets: [...secrets],
   keepPersonal: !redact,
 });

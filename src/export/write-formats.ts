@@ -5,9 +5,9 @@ import { Examples } from './examples/examples.js';
 import { pairOf } from './examples/pairs.js';
 import type { TokenBudget } from './examples/token-budget.js';
 import { isTurn } from './examples/training-chat.js';
-import type { Job } from './exporter.js';
-import { IN_ID_ORDER, readSessions, SEEN, type Session } from './load/sessions.js';
-import type { Sink } from './output/writer.js';
+import type { Exporter } from './exporter.js';
+import { IN_ID_ORDER, type LoadedSession, readSessions, SEEN } from './load/sessions.js';
+import type { ExportWriter } from './output/writer.js';
 import { type ResponseReason, tally } from './report.js';
 import { stringify } from './shapes/json.js';
 import { PROVENANCE, provenanceOf, type RowFormat } from './shapes/row-format.js';
@@ -26,23 +26,23 @@ const SPECIMENS_FIRST = `
   SELECT * EXCLUDE (is_specimen), row_number() OVER (ORDER BY is_specimen DESC, session_id) AS place FROM ranked`;
 
 export async function writeExamples(
-  job: Job,
-  sink: Sink,
+  exporter: Exporter,
+  writer: ExportWriter,
   format: RowFormat,
   budget: TokenBudget | null,
 ): Promise<void> {
-  const { report } = sink;
-  const examples = new Examples(job.settings, budget, report);
+  const { report } = writer;
+  const examples = new Examples(exporter.settings, budget, report);
   const reading = { queue: SPECIMENS_FIRST, events: `(${SEEN}) OR type = 'assistant_message'` };
-  for await (const session of readSessions(job, reading)) {
+  for await (const session of readSessions(exporter, reading)) {
     const before = { ...report.dropped.responses };
     let isExported = false;
     for (const example of examples.of(session)) {
-      job.throwIfStopped();
+      exporter.throwIfStopped();
       const row = format.row(example, session, report);
       const provenance = provenanceOf(session, example.last.seq, example.tools);
-      if (format.holdsProvenance) await sink.addRow(session.split, stringify({ ...row, ...provenance }));
-      else await sink.addRow(session.split, stringify(row), provenance);
+      if (format.holdsProvenance) await writer.addRow(session.split, stringify({ ...row, ...provenance }));
+      else await writer.addRow(session.split, stringify(row), provenance);
       isExported = true;
       for (const message of format.canMask ? [] : example.history) {
         if (!isTurn(message) || example.targets.has(message)) continue;
@@ -51,9 +51,9 @@ export async function writeExamples(
     }
     const hasLost = (reason: ResponseReason) => report.dropped.responses[reason] !== before[reason];
     const reason = hasLost('too_long') ? 'too_long' : hasLost('after_last_answer') ? 'no_answer' : 'no_example';
-    await sink.settle(session, isExported ? null : reason);
+    await writer.settle(session, isExported ? null : reason);
   }
-  await sink.finishRows({ ...format.shape, ...(format.holdsProvenance && PROVENANCE) });
+  await writer.finishRows({ ...format.shape, ...(format.holdsProvenance && PROVENANCE) });
 }
 
 /** Each best run of a prompt is followed by its share of the worse ones, which are dealt out among the best in turn. */
@@ -72,11 +72,11 @@ const BY_PROMPT = `
     row_number() OVER (ORDER BY prompt_hash, split, hand, is_best DESC, session_id) AS place
   FROM dealt`;
 
-export async function writePairs(job: Job, sink: Sink, budget: TokenBudget | null): Promise<void> {
-  await job.drop('no_example', 'SELECT session_id FROM survey WHERE prompt_hash IS NULL');
-  let best: { session: Session; isPaired: boolean } | undefined;
-  const settleBest = () => best && sink.settle(best.session, best.isPaired ? null : 'no_pair');
-  for await (const session of readSessions<{ is_best: boolean }>(job, { queue: BY_PROMPT, events: SEEN })) {
+export async function writePairs(exporter: Exporter, writer: ExportWriter, budget: TokenBudget | null): Promise<void> {
+  await exporter.drop('no_example', 'SELECT session_id FROM survey WHERE prompt_hash IS NULL');
+  let best: { session: LoadedSession; isPaired: boolean } | undefined;
+  const settleBest = () => best && writer.settle(best.session, best.isPaired ? null : 'no_pair');
+  for await (const session of readSessions<{ is_best: boolean }>(exporter, { queue: BY_PROMPT, events: SEEN })) {
     if (session.is_best || !best) {
       await settleBest();
       best = { session, isPaired: false };
@@ -88,19 +88,19 @@ export async function writePairs(job: Job, sink: Sink, budget: TokenBudget | nul
       pair &&
       budget &&
       sides.some((side) => budget.fitting([...pair.history, side], pair.tools) <= pair.history.length);
-    await sink.settle(session, isTooLong ? 'too_long' : pair ? null : 'no_pair');
+    await writer.settle(session, isTooLong ? 'too_long' : pair ? null : 'no_pair');
     if (!pair || isTooLong) continue;
     const row = {
       ...dpoRow(pair),
       ...provenanceOf(best.session, pair.chosen.seq, pair.tools),
       rejected_session_id: session.session_id,
     };
-    await sink.addRow(session.split, stringify(row));
-    sink.report.targets += sides.length;
+    await writer.addRow(session.split, stringify(row));
+    writer.report.targets += sides.length;
     best.isPaired = true;
   }
   await settleBest();
-  await sink.finishRows({ ...DPO_SHAPE, ...PROVENANCE, rejected_session_id: 'VARCHAR' });
+  await writer.finishRows({ ...DPO_SHAPE, ...PROVENANCE, rejected_session_id: 'VARCHAR' });
 }
 
 const WITH_CHILDREN = `
@@ -111,24 +111,24 @@ const WITH_CHILDREN = `
     GROUP BY parent_session_id
   ) USING (session_id)`;
 
-export async function writeDocuments(job: Job, sink: Sink, format: SessionFormat): Promise<void> {
-  const { layout, report } = sink;
-  const hasFiles = !layout.extension;
-  for await (const session of readSessions<Family>(job, { ...format.reading, queue: WITH_CHILDREN })) {
+export async function writeDocuments(exporter: Exporter, writer: ExportWriter, format: SessionFormat): Promise<void> {
+  const { names, report } = writer;
+  const hasFiles = !names.extension;
+  for await (const session of readSessions<Family>(exporter, { ...format.reading, queue: WITH_CHILDREN })) {
     const { session_id, split } = session;
     const document = format.document(session, hasFiles);
-    await sink.settle(session, document === null ? 'no_example' : null);
+    await writer.settle(session, document === null ? 'no_example' : null);
     if (document === null) continue;
     if (hasFiles) {
-      await writeFile(join(await sink.folder(split), fileStem(session_id) + format.suffix), `${document}\n`);
-      sink.fileOf(split).examples++;
-    } else await sink.addRow(split, document);
+      await writeFile(join(await writer.folder(split), fileStem(session_id) + format.suffix), `${document}\n`);
+      writer.fileOf(split).examples++;
+    } else await writer.addRow(split, document);
   }
-  if (hasFiles) for (const split of layout.splits) await sink.folder(split);
-  else await sink.finishRows({});
+  if (hasFiles) for (const split of names.splits) await writer.folder(split);
+  else await writer.finishRows({});
 
-  await sink.flushDrops();
-  const [left] = await job.run<{ abandoned: number; images: number }>(`
+  await writer.flushDrops();
+  const [left] = await exporter.run<{ abandoned: number; images: number }>(`
     SELECT count(*) FILTER (type = 'assistant_message' AND NOT is_active) AS abandoned, coalesce(sum(n_images), 0) AS images
     FROM events SEMI JOIN kept USING (session_id)
     LEFT JOIN (SELECT session_id, seq, n_images FROM content WHERE n_images > 0) USING (session_id, seq)

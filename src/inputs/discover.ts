@@ -2,7 +2,7 @@ import { constants, type Dirent, readdir as listFolder, type Stats } from 'node:
 import { readdir, realpath, stat } from 'node:fs/promises';
 import { basename, dirname, join, relative, resolve, sep } from 'node:path';
 import { describeSystemError, systemCode, TracetabError, throwIfAborted } from '../errors.js';
-import type { InputFile, Verdict } from './input.js';
+import type { InputFile, Rejection } from './input.js';
 
 export const STDIN = '-';
 export const IGNORED_FOLDERS = ['.git', 'node_modules'];
@@ -175,17 +175,17 @@ class Walk {
         isPrivate: !(stats.mode & constants.S_IROTH),
       });
     // Reading a pipe that merely lies in a folder could wait for ever.
-    else if (!wasNamed) file.verdict = { status: 'skipped', reason: 'not a regular file' };
+    else if (!wasNamed) file.rejection = { status: 'skipped', reason: 'not a regular file' };
     this.files.set(path, file);
   }
 
   private fail(path: string, name: string, error: unknown, entry?: Dirent): void {
     if (error instanceof TracetabError) throw error;
-    this.files.set(path, { ...localFile(path, name), verdict: verdictOn(error, name, entry) });
+    this.files.set(path, { ...localFile(path, name), rejection: rejectionOf(error, name, entry) });
   }
 }
 
-function verdictOn(error: unknown, name: string, entry?: Dirent): Verdict {
+function rejectionOf(error: unknown, name: string, entry?: Dirent): Rejection {
   const isMissing = systemCode(error) === 'ENOENT' || systemCode(error) === 'ELOOP';
   if (isMissing && name.includes('\ufffd')) return { status: 'failed', reason: 'its name is not UTF-8; rename it' };
   // Nothing is lost by passing over a link that leads nowhere.

@@ -4,7 +4,7 @@ import { failureOfAll } from '../hub/failure.js';
 import { type HubName, isUrl, parseHubName } from '../hub/name.js';
 import { compare, type DiscoverOptions, discover, exists, STDIN } from './discover.js';
 import { type Filter, type FilterOptions, filterOf } from './filter.js';
-import type { RepositoryOptions, Wanted } from './hub/repositories.js';
+import type { NamedRepository, RepositoryOptions } from './hub/repositories.js';
 import type { Gathered, InputFile } from './input.js';
 
 /** Which files the inputs stand for, and how to get them. */
@@ -40,9 +40,11 @@ export async function gather(inputs: readonly string[], options: GatherOptions):
 }
 
 /** Tells local inputs from the Hub's. A path that exists is a path, whatever else it could name. */
-export async function sortInputs(inputs: readonly string[]): Promise<{ paths: string[]; repositories: Wanted[] }> {
+export async function sortInputs(
+  inputs: readonly string[],
+): Promise<{ paths: string[]; repositories: NamedRepository[] }> {
   const paths: string[] = [];
-  const repositories = new Map<string, Wanted>();
+  const repositories = new Map<string, NamedRepository>();
   for (const input of inputs) {
     const name = (await exists(input)) ? null : parseHubName(input);
     if (name) addName(repositories, name, input);
@@ -51,7 +53,7 @@ export async function sortInputs(inputs: readonly string[]): Promise<{ paths: st
   return { paths, repositories: [...repositories.values()] };
 }
 
-function addName(repositories: Map<string, Wanted>, { id, revision, path }: HubName, input: string): void {
+function addName(repositories: Map<string, NamedRepository>, { id, revision, path }: HubName, input: string): void {
   // The Hub ignores case in names.
   const wanted = repositories.get(id.toLowerCase()) ?? { id, revision, paths: [], couldBePath: !isUrl(input) };
   if (wanted.revision !== revision) {
@@ -63,8 +65,8 @@ function addName(repositories: Map<string, Wanted>, { id, revision, path }: HubN
 }
 
 /** A local file's name begins with its input's, which a glob may give or leave out. */
-function passes({ name, fd, verdict }: InputFile, { isIncluded, isExcluded }: Filter): boolean {
+function passes({ name, fd, rejection }: InputFile, { isIncluded, isExcluded }: Filter): boolean {
   const names = [name, name.slice(name.indexOf('/') + 1)];
   // A folder that cannot be listed may hold files that would be included.
-  return fd !== undefined || ((verdict?.status === 'failed' || names.some(isIncluded)) && !names.some(isExcluded));
+  return fd !== undefined || ((rejection?.status === 'failed' || names.some(isIncluded)) && !names.some(isExcluded));
 }

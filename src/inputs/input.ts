@@ -1,7 +1,7 @@
 import type { ErrorCode } from '../errors.js';
 import type { Expansion } from '../read/expansion.js';
 
-export interface Verdict {
+export interface Rejection {
   status: 'skipped' | 'failed';
   reason: string;
 }
@@ -21,13 +21,13 @@ export interface InputFile {
   /** Changes whenever the bytes do. Null if that cannot be told. */
   etag: string | null;
   /** Set if it is already known that the file will not be read. */
-  verdict?: Verdict;
+  rejection?: Rejection;
   /** Not everyone may read it. */
   isPrivate?: boolean;
   /** An earlier update may have known another file by its name, so an equal etag proves nothing. */
   isNamesake?: boolean;
   /** Its bytes are not at `path` until the supply says so. */
-  isSupplied?: boolean;
+  isRemote?: boolean;
   /** For a member of an archive: the folder that the archive was spooled to, and the path that it gives the member. */
   member?: { spool: string; path: string; depth: number; expansion: Expansion };
 }
@@ -53,14 +53,14 @@ export interface FailedRepository {
 }
 
 /** Fetches files that are not on disk yet. It runs in the caller's process. */
-export interface Supply {
+export interface Downloader {
   /**
    * Calls `arrived` once for each of `files`, with a verdict if it could not be had, and with `file.path` up to date.
    * A rejection fails the conversion. `signal` is aborted when the conversion ends, however it ends.
    */
   fetch(
     files: readonly InputFile[],
-    arrived: (file: InputFile, verdict?: Verdict) => void,
+    arrived: (file: InputFile, rejection?: Rejection) => void,
     signal: AbortSignal,
   ): Promise<void>;
   /** The file has been decoded. Another file may still ask for it as a sidecar. */
@@ -75,7 +75,7 @@ export interface Gathered {
   files: InputFile[];
   /** Repositories that were not listed, because they have not changed or could not be reached. An update keeps their rows. */
   unlisted?: string[];
-  supply?: Supply;
+  downloader?: Downloader;
   /** The supply adds to these as it goes. */
   failures?: FailedRepository[];
 }

@@ -17,14 +17,14 @@ export type ReportData = Awaited<ReturnType<typeof reportData>>;
 /** How much time one bar of a chart stands for. */
 export type Step = 'day' | 'week' | 'month';
 
-export interface Usage {
+export interface ReportUsage {
   prompt_tokens: number | null;
   cache_read_tokens: number | null;
   output_tokens: number | null;
   cost: number | null;
 }
 
-interface Totals extends Usage {
+interface ReportTotals extends ReportUsage {
   n_sessions: number;
   n_turns: number;
   n_responses: number;
@@ -45,11 +45,11 @@ interface Interruptions {
 }
 
 /** What a row's sums leave out. */
-export type Gaps = Pick<Totals, 'n_unpriced' | 'n_partial_usage'>;
+export type ReportGaps = Pick<ReportTotals, 'n_unpriced' | 'n_partial_usage'>;
 
-type CostlySession = Gaps &
+type CostlySession = ReportGaps &
   Pick<RowOf<'sessions'>, 'session_id' | 'agent' | 'model' | 'started_at' | 'title'> &
-  Usage & { n_responses: number };
+  ReportUsage & { n_responses: number };
 
 interface FileGroup {
   status: string;
@@ -103,9 +103,9 @@ export async function reportData(database: Database, options: ReportOptions) {
   const period = await periodOf(options);
   const rows = <T>(query: string) => database.rows<T>(duringPeriod(period, query), { signal });
 
-  const [totals] = (await rows<Totals>(`
+  const [totals] = (await rows<ReportTotals>(`
     SELECT (SELECT count(*) ${sessionsDuring(period)}) AS n_sessions, ${TOTALS} FROM events WHERE NOT is_replay`)) as [
-    Totals,
+    ReportTotals,
   ];
   const step = stepFor(totals);
   const sessions = await rows<CostlySession>(`
@@ -120,10 +120,10 @@ export async function reportData(database: Database, options: ReportOptions) {
     step,
     top,
     totals,
-    models: await rows<Usage & Gaps & { model: string | null; n_responses: number }>(
+    models: await rows<ReportUsage & ReportGaps & { model: string | null; n_responses: number }>(
       `SELECT model, n_responses, ${USAGE}, ${GAPS} FROM token_stats()`,
     ),
-    usage: await rows<Usage & { start: string | null; model: string | null }>(
+    usage: await rows<ReportUsage & { start: string | null; model: string | null }>(
       `SELECT ${step} AS start, model, ${USAGE} FROM token_stats(dims := ['${step}', 'model']) ORDER BY start, model`,
     ),
     tools: await rows<{ tool_name: string | null; n_calls: number; n_known: number; n_errors: number }>(
@@ -139,7 +139,7 @@ export async function reportData(database: Database, options: ReportOptions) {
   };
 }
 
-function stepFor({ started_at, ended_at }: Totals): Step {
+function stepFor({ started_at, ended_at }: ReportTotals): Step {
   const days = (Number(ended_at) - Number(started_at)) / 86_400_000;
   return days <= 70 ? 'day' : days <= 450 ? 'week' : 'month';
 }

@@ -4,13 +4,13 @@ export class Markup {
   constructor(readonly source: string) {}
 }
 
-export type Content = Markup | string | number | null | undefined | false | readonly Content[];
+export type HtmlContent = Markup | string | number | null | undefined | false | readonly HtmlContent[];
 
-export function html(parts: TemplateStringsArray, ...values: Content[]): Markup {
+export function html(parts: TemplateStringsArray, ...values: HtmlContent[]): Markup {
   return new Markup(parts.reduce((source, part, index) => source + sourceOf(values[index - 1]) + part));
 }
 
-function sourceOf(content: Content): string {
+function sourceOf(content: HtmlContent): string {
   if (content instanceof Markup) return content.source;
   if (Array.isArray(content)) return content.map(sourceOf).join('');
   if (content === null || content === undefined || content === false) return '';
@@ -24,7 +24,7 @@ export function visible(text: string): string {
 
 export interface Column<T> {
   title: string;
-  cell: (item: T) => Content;
+  cell: (item: T) => HtmlContent;
   /** The default is a number. A narrow screen leaves out what is `minor`. */
   style?: 'name' | 'name minor' | 'minor';
 }
@@ -40,6 +40,6 @@ export function tile(label: string, value: string, note: string): Markup {
   return html`<div class="tile"><dt>${label}</dt><dd class="value">${value}</dd><dd>${note}</dd></div>`;
 }
 
-export function card(title: string, note: Content, body: Content, style?: 'wide'): Markup {
+export function card(title: string, note: HtmlContent, body: HtmlContent, style?: 'wide'): Markup {
   return html`<section class="card ${style}"><h2>${title}</h2><p class="note">${note}</p>${body}</section>\n`;
 }

@@ -1,10 +1,10 @@
 import { createHash } from 'node:crypto';
 import { VERSION } from '../version.js';
-import { type Content, html, Markup } from './html.js';
+import { type HtmlContent, html, Markup } from './html.js';
 import { STYLE } from './style.js';
 
 /** A page that may fetch nothing, and may run only the given scripts. */
-export function page(title: string, subtitle: string, body: Content, scripts: string[] = []): string {
+export function page(title: string, subtitle: string, body: HtmlContent, scripts: string[] = []): string {
   const hashes = scripts.map((script) => `'sha256-${createHash('sha256').update(script).digest('base64')}'`);
   const policy = `default-src 'none'; img-src data:; style-src 'unsafe-inline'; script-src ${hashes.join(' ') || "'none'"}`;
   return html`<!doctype html>

@@ -11,7 +11,7 @@ import {
   tokensOf,
   toolOutcomes,
 } from './charts.js';
-import type { Gaps, ReportData, Usage } from './data.js';
+import type { ReportData, ReportGaps, ReportUsage } from './data.js';
 import { gaps } from './gaps.js';
 import { card, html, table, tile } from './html.js';
 import { compact, counted, day, money, percent, ratio, tenths, whole } from './numbers.js';
@@ -73,11 +73,11 @@ function overTime(data: ReportData) {
   ];
 }
 
-function tokensCell(row: Usage & Gaps): string {
+function tokensCell(row: ReportUsage & ReportGaps): string {
   return `${row.n_partial_usage && tokensOf(row) ? '≥' : ''}${compact(tokensOf(row))}`;
 }
 
-function costCell({ cost, n_unpriced, n_partial_usage }: Usage & Gaps): string {
+function costCell({ cost, n_unpriced, n_partial_usage }: ReportUsage & ReportGaps): string {
   if (cost === null || !(n_unpriced || n_partial_usage)) return money(cost);
   // `money` would give a tiny amount as an upper bound.
   return `≥${money(cost < 0.005 ? 0 : cost)}`;

@@ -70,8 +70,8 @@ export async function readInputs(inputs, adjust = (file) => file) {
       members = [],
       bytesRead,
       someBadLines = [],
-    } = file.verdict
-      ? { report: file.verdict }
+    } = file.rejection
+      ? { report: file.rejection }
       : await decodeFile({ key, file }, { sink, catalog, scratch, onRead() {} });
     queue.push(...members);
     const badSidecars = someBadLines.filter(({ problem }) => problem.startsWith('its sidecar')).length;

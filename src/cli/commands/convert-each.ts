@@ -1,5 +1,5 @@
 // `convert --output-dir`: a dataset for each input.
-import { type JobResult, jobsOf, runJob } from '../../convert/each.js';
+import { convertPlanned, type PlannedResult, planDatasets } from '../../convert/each.js';
 import type { ConvertOptions } from '../../convert/options.js';
 import { counted, duration } from '../../numbers.js';
 import { jsonOf } from '../json.js';
@@ -10,17 +10,17 @@ import { errorColors, oneLine, print, tell } from '../terminal.js';
 
 export async function convertEach(inputs: string[], parent: string, options: ConvertOptions & { json?: boolean }) {
   const started = performance.now();
-  const jobs = await jobsOf(inputs, parent);
-  const results: JobResult[] = [];
-  for (const job of jobs) {
-    const result = await withProgress((onProgress) => runJob(job, { ...options, onProgress }));
-    const step = errorColors.dim(`[${results.push(result)}/${jobs.length}]`);
+  const plans = await planDatasets(inputs, parent);
+  const results: PlannedResult[] = [];
+  for (const planned of plans) {
+    const result = await withProgress((onProgress) => convertPlanned(planned, { ...options, onProgress }));
+    const step = errorColors.dim(`[${results.push(result)}/${plans.length}]`);
     if ('failure' in result)
-      tell(`${step} ${errorColors.red('failed:')} ${oneLine(`${job.id}: ${result.failure.message}.`)}`);
+      tell(`${step} ${errorColors.red('failed:')} ${oneLine(`${planned.id}: ${result.failure.message}.`)}`);
     else {
       const { sessions, written } = result.report;
       tell(
-        `${step} ${oneLine(`${job.id}: ${counted(sessions, 'session')}${written ? '' : ', unchanged,'} in ${job.output}`)}`,
+        `${step} ${oneLine(`${planned.id}: ${counted(sessions, 'session')}${written ? '' : ', unchanged,'} in ${planned.output}`)}`,
       );
       reportProblems(result.report);
     }

@@ -10,10 +10,10 @@ import { oneLine, print, tell } from '../terminal.js';
 
 export async function dryRun(inputs: string[], options: SourceOptions & { json?: boolean }): Promise<void> {
   const { files: all, failures = [] } = await gather(inputs, { ...options, earlier: [], scratch: tmpdir() });
-  const files = all.filter(({ verdict }) => !verdict);
-  const problems = all.flatMap(({ dataset, name, verdict }) =>
-    verdict?.status === 'failed'
-      ? { file: dataset ? `${dataset}/${name}` : name, line: null, message: verdict.reason }
+  const files = all.filter(({ rejection }) => !rejection);
+  const problems = all.flatMap(({ dataset, name, rejection }) =>
+    rejection?.status === 'failed'
+      ? { file: dataset ? `${dataset}/${name}` : name, line: null, message: rejection.reason }
       : [],
   );
   const bytesOf = (some: InputFile[]) => some.reduce((sum, { bytes }) => sum + (bytes ?? 0), 0);

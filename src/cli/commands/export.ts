@@ -1,7 +1,7 @@
 import { isDataset } from '../../convert/open.js';
 import { exportData } from '../../export/export.js';
 import { checkedSettings, type ExportOptions } from '../../export/options.js';
-import { Layout } from '../../export/output/names.js';
+import { OutputNames } from '../../export/output/names.js';
 import type { ExportReport } from '../../export/report.js';
 import { counted, duration, grouped } from '../../numbers.js';
 import { readSecretsFile } from '../../redact/own-secrets.js';
@@ -18,7 +18,7 @@ export async function run(paths: string[], flags: Flags): Promise<void> {
   const secrets = await readSecretsFile(secretsFile);
   // Mistakes are told before any logs are converted.
   const settings = checkedSettings({ ...flags, secrets, signal: interruption.signal });
-  const layout = new Layout(output, settings);
+  const layout = new OutputNames(output, settings);
   // These two limit the export as well, so a dataset takes them too.
   const readFlags = paths.some(isDataset) ? { ...flags, threads: undefined, memory: undefined } : flags;
   const started = performance.now();
@@ -29,7 +29,7 @@ export async function run(paths: string[], flags: Flags): Promise<void> {
   });
 }
 
-function summarize(report: ExportReport, settings: ExportOptions, layout: Layout, elapsedMs: number): void {
+function summarize(report: ExportReport, settings: ExportOptions, layout: OutputNames, elapsedMs: number): void {
   const { format, files, dropped, unmasked } = report;
   const shown = (path: string) => oneLine(layout.pathOf(path));
   const note = (label: string, text: string) => text && tellLabelled(`  ${label}`, text);

@@ -9,7 +9,7 @@ import { DUCKDB_TYPES, fillChunk } from '../../duckdb/table-loader.js';
 import { layoutOf } from '../../schema/column.js';
 import { CONTENT } from '../../schema/tables.js';
 import type { Conversion } from '../shared/protocol.js';
-import type { Pool } from './worker-pool.js';
+import type { WorkerPool } from './worker-pool.js';
 
 const LAYOUT = layoutOf(CONTENT);
 const IDLE_MS = 20;
@@ -17,7 +17,7 @@ const IDLE_MS = 20;
 const BACKLOG = 6;
 
 /** Consecutive rows of a content file that belong to one session. */
-export interface Run {
+export interface ContentRun {
   key: number;
   /** Its place in `ContentWriter.paths`. */
   file: number;
@@ -40,9 +40,9 @@ export class ContentWriter {
   private hasEnded = false;
 
   constructor(
-    private readonly pool: Pool,
+    private readonly pool: WorkerPool,
     private readonly conversion: Conversion,
-    private readonly onRun: (run: Run) => void,
+    private readonly onRun: (run: ContentRun) => void,
   ) {}
 
   add(batch: Batch): void {

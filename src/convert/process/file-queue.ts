@@ -4,11 +4,11 @@ import { TracetabError } from '../../errors.js';
 import { IN_ARCHIVE, type InputFile } from '../../inputs/input.js';
 import type { Progress } from '../options.js';
 import type { Conversion, FileResult, FromConverter, NumberedFile } from '../shared/protocol.js';
-import { Pool } from './worker-pool.js';
+import { WorkerPool } from './worker-pool.js';
 
 /** Follows every file to be read, from being asked for until it is decoded. Archives add their members on the way. */
-export class Intake {
-  readonly pool: Pool;
+export class FileQueue {
+  readonly pool: WorkerPool;
   /** By key. Only files that were read have a result. */
   readonly files: InputFile[];
   readonly results = new Map<number, FileResult>();
@@ -25,7 +25,7 @@ export class Intake {
   ) {
     this.files = [...conversion.files];
     for (const file of this.files) if (file.name.includes(IN_ARCHIVE)) this.claimName(file);
-    this.pool = new Pool(conversion.settings, conversion.scratch);
+    this.pool = new WorkerPool(conversion.settings, conversion.scratch);
   }
 
   /** Starts on these files. It is called once. */
@@ -37,7 +37,7 @@ export class Intake {
 
   arrived({ key, file }: NumberedFile): void {
     this.files[key] = file;
-    if (file.verdict) this.turnAway(key, file);
+    if (file.rejection) this.turnAway(key, file);
     else this.read([{ key, file }]);
   }
 
@@ -45,7 +45,7 @@ export class Intake {
     const file = this.files[result.key] as InputFile;
     if (this.conversion.settings.strict) refuseFaults(file, result);
     this.results.set(result.key, result);
-    if (file.isSupplied) this.send({ kind: 'decoded', key: result.key });
+    if (file.isRemote) this.send({ kind: 'decoded', key: result.key });
 
     for (const member of result.members) member.name = this.claimName(member);
     const spool = result.members[0]?.member?.spool;
@@ -68,11 +68,11 @@ export class Intake {
 
   private take(files: readonly NumberedFile[]): void {
     this.expected += files.length;
-    const readable = files.filter(({ file }) => !file.verdict);
+    const readable = files.filter(({ file }) => !file.rejection);
     for (const { file } of readable)
       this.totalBytes = this.totalBytes === null || file.bytes === null ? null : this.totalBytes + file.bytes;
-    this.read(readable.filter(({ file }) => !file.isSupplied));
-    const wanted = readable.filter(({ file }) => file.isSupplied).map(({ key }) => key);
+    this.read(readable.filter(({ file }) => !file.isRemote));
+    const wanted = readable.filter(({ file }) => file.isRemote).map(({ key }) => key);
     if (wanted.length) this.send({ kind: 'wanted', keys: wanted });
     for (const { key, file } of files) this.turnAway(key, file);
   }
@@ -89,11 +89,11 @@ export class Intake {
     return free;
   }
 
-  private turnAway(key: number, { verdict }: InputFile): void {
-    if (!verdict) return;
+  private turnAway(key: number, { rejection }: InputFile): void {
+    if (!rejection) return;
     this.decoded({
       key,
-      report: refusal(verdict.status, verdict.reason),
+      report: refusal(rejection.status, rejection.reason),
       bytesRead: 0,
       checksum: null,
       hasOnlyGrown: false,

@@ -4,10 +4,10 @@ import { dirname } from 'node:path';
 import { writeFailure } from '../../dataset/write-failure.js';
 import { messageOf, TracetabError } from '../../errors.js';
 import type { FromConverter, ToConverter } from '../shared/protocol.js';
-import { Intake } from './file-queue.js';
+import { FileQueue } from './file-queue.js';
 
 let scratch: string | undefined;
-let intake: Intake | undefined;
+let queue: FileQueue | undefined;
 
 function send(message: FromConverter): void {
   process.send?.(message, undefined, undefined, () => {});
@@ -25,14 +25,14 @@ function fail(error: unknown): void {
 }
 
 async function receive(message: ToConverter): Promise<void> {
-  if (message.kind === 'arrived') return intake?.arrived(message);
+  if (message.kind === 'arrived') return queue?.arrived(message);
   const { conversion } = message;
   scratch = conversion.scratch;
-  intake = new Intake(conversion, send);
+  queue = new FileQueue(conversion, send);
   // Workers load and begin while DuckDB loads. An update first has to find out what to read.
-  if (!conversion.update) intake.start([...conversion.files.keys()]);
+  if (!conversion.update) queue.start([...conversion.files.keys()]);
   const { runPipeline } = await import('./pipeline.js');
-  const report = await runPipeline(conversion, intake, (progress) => send({ kind: 'progress', progress }));
+  const report = await runPipeline(conversion, queue, (progress) => send({ kind: 'progress', progress }));
   send({ kind: 'done', report });
 }
 

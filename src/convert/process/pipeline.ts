@@ -8,18 +8,18 @@ import { BYTES_PER_THREAD, type Progress } from '../options.js';
 import { gatherStates, resolve } from '../resolve/resolve.js';
 import type { Conversion } from '../shared/protocol.js';
 import { type ConversionReport, reportOn } from '../shared/report.js';
-import type { Intake } from './file-queue.js';
+import type { FileQueue } from './file-queue.js';
 import { stage } from './stage.js';
-import { stageLedger } from './staged-files.js';
+import { stageFiles } from './staged-files.js';
 import { filesOfMerge, filesOfSuccession } from './standings.js';
 import { UpdatePlan } from './update.js';
 
 const PROGRESS_MS = 100;
 
-/** Writes a whole dataset into `conversion.folder`. Unless this is an update, `intake` has been started. */
+/** Writes a whole dataset into `conversion.folder`. Unless this is an update, `queue` has been started. */
 export async function runPipeline(
   conversion: Conversion,
-  intake: Intake,
+  queue: FileQueue,
   onProgress: (progress: Progress) => void,
 ): Promise<ConversionReport> {
   const { settings, folder, scratch, flatFile, bases } = conversion;
@@ -33,22 +33,22 @@ export async function runPipeline(
   const { connection } = engine;
   const { update } = conversion;
   const plan = update?.from === 'logs' ? await UpdatePlan.make(connection, conversion) : null;
-  if (update) intake.start([...(plan?.stale ?? [])], plan?.earlierChecksumOf);
+  if (update) queue.start([...(plan?.stale ?? [])], plan?.earlierChecksumOf);
 
-  onProgress(intake.progress('reading'));
-  const ticker = setInterval(() => onProgress(intake.progress('reading')), PROGRESS_MS);
-  const stagedContent = await stage(connection, intake, conversion);
+  onProgress(queue.progress('reading'));
+  const ticker = setInterval(() => onProgress(queue.progress('reading')), PROGRESS_MS);
+  const stagedContent = await stage(connection, queue, conversion);
   clearInterval(ticker);
-  onProgress(intake.progress('resolving'));
+  onProgress(queue.progress('resolving'));
 
   const unchanged = async () => ({
-    ...(await reportOn(connection, (bases[0] as StoredDataset).paths, conversion, intake)),
+    ...(await reportOn(connection, (bases[0] as StoredDataset).paths, conversion, queue)),
     written: false,
   });
-  const outcome = plan?.outcome(intake);
+  const outcome = plan?.outcome(queue);
   if (update?.from === 'nothing' || outcome?.hasChanges === false) return unchanged();
   const carried = outcome?.carried ?? (await (update ? filesOfSuccession : filesOfMerge)(connection, conversion));
-  await stageLedger(connection, intake, carried, outcome?.dropped ?? new Set(), conversion);
+  await stageFiles(connection, queue, carried, outcome?.dropped ?? new Set(), conversion);
   const { lost, lostLocally } = await gatherStates(connection, stagedContent, conversion);
   if (update?.isTrial) return { ...(await unchanged()), pruned: lostLocally };
   // A merge takes redacted datasets only with each other, and has nothing left to hide.
@@ -56,10 +56,10 @@ export async function runPipeline(
   const paths = tablePaths(folder);
   const resolved = redacts ? tablePaths(scratch) : paths;
   await resolve(connection, stagedContent, { ...conversion, folder: redacts ? scratch : folder });
-  const report = { ...(await reportOn(connection, resolved, conversion, intake)), pruned: lost };
+  const report = { ...(await reportOn(connection, resolved, conversion, queue)), pruned: lost };
   engine.close();
 
-  let manifest = newManifest(conversion.sources, settings, conversion.keeping);
+  let manifest = newManifest(conversion.sources, settings, conversion.safeguards);
   if (redacts) {
     const { redactManifest, redactTables } = await import('../../dataset/redacted-copy.js');
     await redactTables(resolved, paths, scratch, settings);

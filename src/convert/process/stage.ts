@@ -3,13 +3,13 @@ import { TableLoader } from '../../duckdb/table-loader.js';
 import type { Conversion } from '../shared/protocol.js';
 import { STAGED } from '../shared/staging.js';
 import { ContentWriter } from './content-writer.js';
-import type { Intake } from './file-queue.js';
+import type { FileQueue } from './file-queue.js';
 
 const CONTENT_RUNS = { key: 'INTEGER', file: 'INTEGER', first_row: 'BIGINT', n_rows: 'BIGINT' } as const;
 
 /** Receives all that the workers decode. Text goes to the files that this returns, and the rest to `staged_*` tables. */
-export async function stage(connection: DuckDBConnection, intake: Intake, conversion: Conversion): Promise<string[]> {
-  const { pool } = intake;
+export async function stage(connection: DuckDBConnection, queue: FileQueue, conversion: Conversion): Promise<string[]> {
+  const { pool } = queue;
   const loaders = {
     events: await TableLoader.create(connection, 'staged_events', STAGED.events),
     sessions: await TableLoader.create(connection, 'staged_sessions', STAGED.sessions),
@@ -17,7 +17,7 @@ export async function stage(connection: DuckDBConnection, intake: Intake, conver
   };
   const content = new ContentWriter(pool, conversion, (run) => loaders.runs.addRow(run));
   const decoding = pool.run({
-    file: (result) => intake.decoded(result),
+    file: (result) => queue.decoded(result),
     batch(table, batch) {
       if (table === 'content') return content.add(batch);
       loaders[table].addBatch(batch);

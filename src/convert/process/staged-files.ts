@@ -13,13 +13,13 @@ import { FILES } from '../../schema/tables.js';
 import { VERSION } from '../../version.js';
 import type { Conversion } from '../shared/protocol.js';
 import { type Dependency, sidecarPath } from '../shared/sidecars.js';
-import type { Intake } from './file-queue.js';
+import type { FileQueue } from './file-queue.js';
 
-const LEDGER = layoutOf(FILES);
-const STAGED_FILES = { file_key: 'INTEGER', ...LEDGER } as const;
+const FILE_COLUMNS = layoutOf(FILES);
+const STAGED_FILES = { file_key: 'INTEGER', ...FILE_COLUMNS } as const;
 const CARRIED_FILES = { base: 'INTEGER', file_key: 'INTEGER', standing: 'VARCHAR', is_outdated: 'BOOLEAN' } as const;
 
-export type LedgerRow = BatchRow<typeof LEDGER>;
+export type FileRow = BatchRow<typeof FILE_COLUMNS>;
 
 /**
  * What has become of a file since a dataset read it:
@@ -29,95 +29,95 @@ export type LedgerRow = BatchRow<typeof LEDGER>;
  * - `changed`: its name holds something else, which may or may not include its sessions.
  * - `replaced`: a new reading has all that it held, so its sessions are not carried over.
  */
-export type Standing = 'current' | 'unreadable' | 'gone' | 'changed' | 'replaced';
+export type FileStanding = 'current' | 'unreadable' | 'gone' | 'changed' | 'replaced';
 
 /** A row of the ledger of `Conversion.bases[base]`, whose sessions go into the new dataset. */
 export interface CarriedFile {
   base: number;
-  row: LedgerRow;
-  standing: Standing;
+  row: FileRow;
+  standing: FileStanding;
   /** It was read in another way than it would be now. */
   isOutdated: boolean;
 }
 
 /** Identifies a file across conversions. */
-export function placeOf(dataset: string | null, name: string | null): string {
+export function fileId(dataset: string | null, name: string | null): string {
   return `${dataset ?? ''}\n${name}`;
 }
 
-export function placeOfFile({ dataset, name }: InputFile): string {
-  return placeOf(dataset, name);
+export function idOfFile({ dataset, name }: InputFile): string {
+  return fileId(dataset, name);
 }
 
-export function placeOfRow(row: LedgerRow): string {
-  return placeOf(row.source_dataset, row.source_file);
+export function idOfRow(row: FileRow): string {
+  return fileId(row.source_dataset, row.source_file);
 }
 
 /** `source_file` is set if the sidecar is an input whose name does not follow from the log's. */
-type LedgerDependency = Dependency & { source_file?: string };
+type RecordedDependency = Dependency & { source_file?: string };
 
-export function dependenciesOf(row: LedgerRow): LedgerDependency[] {
+export function dependenciesOf(row: FileRow): RecordedDependency[] {
   return row.sidecars ? JSON.parse(row.sidecars) : [];
 }
 
-export function placeOfDependency(row: LedgerRow, { path, source_file }: LedgerDependency): string {
-  return placeOf(row.source_dataset, source_file ?? nameBeside(row.source_file ?? '', path));
+export function idOfDependency(row: FileRow, { path, source_file }: RecordedDependency): string {
+  return fileId(row.source_dataset, source_file ?? nameBeside(row.source_file ?? '', path));
 }
 
 function nameBeside(name: string, path: string): string {
   return posix.join(posix.dirname(name), path).replace(/^\.\/$/, '');
 }
 
-export function gaveSessions({ status }: LedgerRow): boolean {
+export function gaveSessions({ status }: FileRow): boolean {
   return status === 'converted' || status === 'duplicate';
 }
 
 /** The places of the files that these rows' logs read. */
-export function sidecarsUsedBy(rows: readonly LedgerRow[]): Set<string> {
-  const usedBy = (row: LedgerRow) =>
-    dependenciesOf(row).flatMap((dependency) => (dependency.digest ? placeOfDependency(row, dependency) : []));
+export function sidecarsUsedBy(rows: readonly FileRow[]): Set<string> {
+  const usedBy = (row: FileRow) =>
+    dependenciesOf(row).flatMap((dependency) => (dependency.digest ? idOfDependency(row, dependency) : []));
   return new Set(rows.filter(gaveSessions).flatMap(usedBy));
 }
 
-export async function readLedger(connection: DuckDBConnection, dataset: StoredDataset): Promise<LedgerRow[]> {
-  const ledger = await withAllColumns(connection, 'files', readParquet(dataset.paths.files));
-  const result = await connection.runAndReadAll(`FROM ${ledger}`);
-  return result.convertRowObjects(plainValue) as unknown as LedgerRow[];
+export async function readFileRows(connection: DuckDBConnection, dataset: StoredDataset): Promise<FileRow[]> {
+  const fileRows = await withAllColumns(connection, 'files', readParquet(dataset.paths.files));
+  const result = await connection.runAndReadAll(`FROM ${fileRows}`);
+  return result.convertRowObjects(plainValue) as unknown as FileRow[];
 }
 
 /** Another version may read the same bytes differently. */
-export function isOutdated(row: LedgerRow, { manifest }: StoredDataset): boolean {
+export function isOutdated(row: FileRow, { manifest }: StoredDataset): boolean {
   return row.read_by !== VERSION || manifest.tracetab_version !== VERSION;
 }
 
 /** Makes `staged_files`, and `carried_files`, which says whose sessions each base contributes. */
-export async function stageLedger(
+export async function stageFiles(
   connection: DuckDBConnection,
-  intake: Intake,
+  queue: FileQueue,
   carried: readonly CarriedFile[],
   dropped: ReadonlySet<number>,
   { elsewhere = [], update }: Conversion,
 ): Promise<void> {
-  const rows = new Map<string, LedgerRow & { file_key: number }>();
-  const names = new Map([...intake.files, ...elsewhere].map(({ path, name }) => [path, name]));
-  const named = (file: InputFile, dependency: Dependency): LedgerDependency => {
+  const rows = new Map<string, FileRow & { file_key: number }>();
+  const names = new Map([...queue.files, ...elsewhere].map(({ path, name }) => [path, name]));
+  const named = (file: InputFile, dependency: Dependency): RecordedDependency => {
     const source_file = dependency.digest && names.get(sidecarPath(file, dependency.path));
     return source_file && source_file !== nameBeside(file.name, dependency.path)
       ? { ...dependency, source_file }
       : dependency;
   };
-  for (const [key, { report, bytesRead, checksum, dependencies }] of intake.results) {
-    const file = intake.files[key] as InputFile;
+  for (const [key, { report, bytesRead, checksum, dependencies }] of queue.results) {
+    const file = queue.files[key] as InputFile;
     if (!report || dropped.has(key)) continue;
     const sidecars = dependencies.map((dependency) => named(file, dependency));
     const { firstBadLine } = report;
-    rows.set(placeOfFile(file), {
+    rows.set(idOfFile(file), {
       file_key: key,
       source_dataset: file.dataset,
       source_revision: file.revision,
       source_file: file.name,
       format: report.format,
-      bytes: file.bytes ?? (file.verdict ? null : bytesRead),
+      bytes: file.bytes ?? (file.rejection ? null : bytesRead),
       etag: file.etag,
       status: report.status,
       reason: report.reason ?? (firstBadLine && `line ${firstBadLine.line}: ${firstBadLine.problem}`),
@@ -135,22 +135,22 @@ export async function stageLedger(
   }
 
   const carriedFiles = await TableLoader.create(connection, 'carried_files', CARRIED_FILES);
-  let nextKey = intake.files.length;
+  let nextKey = queue.files.length;
   for (const { base, row, standing, isOutdated } of carried) {
-    const file_key = rows.get(placeOfRow(row))?.file_key ?? nextKey++;
-    const givesWay = (standing === 'changed' || standing === 'replaced') && rows.has(placeOfRow(row));
-    if (!givesWay) rows.set(placeOfRow(row), { ...row, file_key });
+    const file_key = rows.get(idOfRow(row))?.file_key ?? nextKey++;
+    const givesWay = (standing === 'changed' || standing === 'replaced') && rows.has(idOfRow(row));
+    if (!givesWay) rows.set(idOfRow(row), { ...row, file_key });
     carriedFiles.addRow({ base, file_key, standing, is_outdated: isOutdated });
   }
   carriedFiles.close();
 
   const pruned = new Set(
-    carried.flatMap(({ row, standing }) => (update?.prune && standing === 'gone' ? placeOfRow(row) : [])),
+    carried.flatMap(({ row, standing }) => (update?.prune && standing === 'gone' ? idOfRow(row) : [])),
   );
-  const usedPlaces = sidecarsUsedBy([...rows].flatMap(([place, row]) => (pruned.has(place) ? [] : row)));
+  const usedIds = sidecarsUsedBy([...rows].flatMap(([id, row]) => (pruned.has(id) ? [] : row)));
   const files = await TableLoader.create(connection, 'staged_files', STAGED_FILES);
-  for (const [place, row] of rows) {
-    if (row.status === 'skipped' && usedPlaces.has(place)) files.addRow({ ...row, status: 'sidecar', reason: null });
+  for (const [id, row] of rows) {
+    if (row.status === 'skipped' && usedIds.has(id)) files.addRow({ ...row, status: 'sidecar', reason: null });
     else files.addRow(row);
   }
   files.close();

@@ -3,14 +3,14 @@ import type { DuckDBConnection } from '@duckdb/node-api';
 import type { StoredDataset } from '../../dataset/manifest.js';
 import { compare } from '../../inputs/discover.js';
 import type { Conversion } from '../shared/protocol.js';
-import { type CarriedFile, gaveSessions, isOutdated, type LedgerRow, placeOfRow, readLedger } from './staged-files.js';
+import { type CarriedFile, type FileRow, gaveSessions, idOfRow, isOutdated, readFileRows } from './staged-files.js';
 import { unreadableAmong } from './unreadable.js';
 
 const WORTH = ['failed', 'skipped', 'sidecar', 'duplicate', 'converted'];
 
 async function filesOf(connection: DuckDBConnection, dataset: StoredDataset, base: number): Promise<CarriedFile[]> {
-  const ledger = await readLedger(connection, dataset);
-  return ledger.map((row) => ({ base, row, standing: 'current', isOutdated: isOutdated(row, dataset) }));
+  const fileRows = await readFileRows(connection, dataset);
+  return fileRows.map((row) => ({ base, row, standing: 'current', isOutdated: isOutdated(row, dataset) }));
 }
 
 /** One name has one row: the one that gave sessions, and then the largest. Any unlike it is another state. */
@@ -25,11 +25,11 @@ export async function filesOfMerge(connection: DuckDBConnection, { bases }: Conv
       Number(b.isOutdated) - Number(a.isOutdated) ||
       compare(`${a.row.etag}`, `${b.row.etag}`),
   );
-  const best = new Map(files.map(({ row }) => [placeOfRow(row), row]));
-  const isAlike = (a: LedgerRow, b = a) =>
+  const best = new Map(files.map(({ row }) => [idOfRow(row), row]));
+  const isAlike = (a: FileRow, b = a) =>
     a === b || (a.read_by === b.read_by && (a.checksum ? a.checksum === b.checksum : a.etag && a.etag === b.etag));
   return files.map((file) =>
-    isAlike(file.row, best.get(placeOfRow(file.row))) ? file : { ...file, standing: 'changed' },
+    isAlike(file.row, best.get(idOfRow(file.row))) ? file : { ...file, standing: 'changed' },
   );
 }
 
@@ -40,19 +40,19 @@ export async function filesOfSuccession(
 ): Promise<CarriedFile[]> {
   const [older, newer] = bases as [StoredDataset, StoredDataset];
   const [before, after] = [await filesOf(connection, older, 0), await filesOf(connection, newer, 1)];
-  const now = new Map(after.map(({ row }) => [placeOfRow(row), row]));
+  const now = new Map(after.map(({ row }) => [idOfRow(row), row]));
   const isUnreadable = unreadableAmong(now.values(), update?.unlisted ?? []);
   const earlier = before.map((file): CarriedFile => {
     const { row } = file;
-    const successor = now.get(placeOfRow(row));
+    const successor = now.get(idOfRow(row));
     const isOutdated = file.isOutdated || update?.hasNewSecrets === true;
     if (
       successor &&
       (gaveSessions(successor) || !gaveSessions(row) || (update?.prune && successor.status !== 'failed'))
     )
       return { ...file, isOutdated, standing: row.source_dataset ? 'replaced' : 'changed' };
-    now.delete(placeOfRow(row));
+    now.delete(idOfRow(row));
     return { ...file, isOutdated, standing: isUnreadable(row) && !update?.isTrial ? 'unreadable' : 'gone' };
   });
-  return [...earlier, ...after.filter(({ row }) => now.has(placeOfRow(row)))];
+  return [...earlier, ...after.filter(({ row }) => now.has(idOfRow(row)))];
 }

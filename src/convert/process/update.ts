@@ -6,19 +6,19 @@ import { readParquet } from '../../duckdb/parquet.js';
 import { IN_ARCHIVE, type InputFile } from '../../inputs/input.js';
 import type { Conversion, FileResult } from '../shared/protocol.js';
 import { Sidecars } from '../shared/sidecars.js';
-import type { Intake } from './file-queue.js';
+import type { FileQueue } from './file-queue.js';
 import {
   type CarriedFile,
   dependenciesOf,
+  type FileRow,
+  type FileStanding,
+  fileId,
   gaveSessions,
+  idOfDependency,
+  idOfFile,
+  idOfRow,
   isOutdated,
-  type LedgerRow,
-  placeOf,
-  placeOfDependency,
-  placeOfFile,
-  placeOfRow,
-  readLedger,
-  type Standing,
+  readFileRows,
   sidecarsUsedBy,
 } from './staged-files.js';
 import { unreadableAmong } from './unreadable.js';
@@ -34,9 +34,9 @@ const duplicateFiles = (sessions: string) => `
 const filesWithEarlierStates = (sessions: string) => `
   SELECT DISTINCT source_dataset, source_file FROM ${sessions} WHERE (logged_facts ->> 'earlier_state') IS NOT NULL`;
 
-type Place = [dataset: string | null, name: string];
+type FileName = [dataset: string | null, name: string];
 
-export interface Outcome {
+export interface UpdateOutcome {
   carried: CarriedFile[];
   /** Files that gave no session this time, and keep the row that they had. */
   dropped: Set<number>;
@@ -48,9 +48,9 @@ export class UpdatePlan {
   readonly stale = new Set<number>();
   private readonly keys = new Map<string, number>();
   /** The ledger's rows by the input that they came from: one row, or one for each member of an archive. */
-  private readonly earlier = new Map<number, LedgerRow[]>();
+  private readonly earlier = new Map<number, FileRow[]>();
   /** The rows of files that are not among the inputs. */
-  private readonly missing: LedgerRow[] = [];
+  private readonly missing: FileRow[] = [];
   /** The places that pruning may remove. */
   private readonly pruned = new Set<string>();
   private readonly checksums = new Map<string, string | null>();
@@ -58,30 +58,30 @@ export class UpdatePlan {
 
   private constructor(private readonly conversion: Conversion) {
     this.base = conversion.bases[0] as StoredDataset;
-    for (const [key, file] of conversion.files.entries()) this.keys.set(placeOfFile(file), key);
+    for (const [key, file] of conversion.files.entries()) this.keys.set(idOfFile(file), key);
   }
 
   static async make(connection: DuckDBConnection, conversion: Conversion): Promise<UpdatePlan> {
     const plan = new UpdatePlan(conversion);
     const { manifest, paths } = plan.base;
     const rowsOf = async <Row>(query: string) => (await connection.runAndReadAll(query)).getRowsJS() as Row[];
-    plan.compare(await readLedger(connection, plan.base));
+    plan.compare(await readFileRows(connection, plan.base));
     if (`${manifest.options.customAgents}` !== `${conversion.settings.customAgents}`) plan.readAll();
     // What such a file holds now may have been dropped for a fuller state, which is about to go.
-    for (const place of conversion.update?.prune
-      ? await rowsOf<Place>(filesWithEarlierStates(readParquet(paths.sessions)))
+    for (const id of conversion.update?.prune
+      ? await rowsOf<FileName>(filesWithEarlierStates(readParquet(paths.sessions)))
       : [])
-      plan.read(...place);
+      plan.read(...id);
     if (!plan.stale.size && !plan.pruned.size) return plan;
 
     // A session outside the period has no rows, yet decides what is a replay.
     if (conversion.settings.since ?? conversion.settings.until) plan.readAll();
     // Nor has a duplicate, which may have to take the place of the copy that was kept.
-    const pairs = await rowsOf<[...keeper: Place, ...copy: Place]>(duplicateFiles(readParquet(paths.sessions)));
+    const pairs = await rowsOf<[...keeper: FileName, ...copy: FileName]>(duplicateFiles(readParquet(paths.sessions)));
     for (let known = -1; known < plan.stale.size; ) {
       known = plan.stale.size;
       for (const [dataset, keeper, ...copy] of pairs) {
-        if (plan.pruned.has(placeOf(dataset, keeper)) || plan.stale.has(plan.keyOf(dataset, keeper) ?? -1))
+        if (plan.pruned.has(fileId(dataset, keeper)) || plan.stale.has(plan.keyOf(dataset, keeper) ?? -1))
           plan.read(...copy);
       }
     }
@@ -89,36 +89,35 @@ export class UpdatePlan {
     return plan;
   }
 
-  readonly earlierChecksumOf = (file: InputFile): string | undefined =>
-    this.checksums.get(placeOfFile(file)) ?? undefined;
+  readonly earlierChecksumOf = (file: InputFile): string | undefined => this.checksums.get(idOfFile(file)) ?? undefined;
 
   /** What to carry over, now that the stale files have been read. */
-  outcome(intake: Intake): Outcome {
+  outcome(queue: FileQueue): UpdateOutcome {
     const { files, update } = this.conversion;
-    const outcome: Outcome = { carried: [], dropped: new Set(), hasChanges: update?.hasNewSettings === true };
-    const carry = (row: LedgerRow, standing: Standing) => {
+    const outcome: UpdateOutcome = { carried: [], dropped: new Set(), hasChanges: update?.hasNewSettings === true };
+    const carry = (row: FileRow, standing: FileStanding) => {
       outcome.carried.push({ base: 0, row, standing, isOutdated: isOutdated(row, this.base) });
       // A dataset that outlives a log becomes an archive, and its manifest must say so.
       outcome.hasChanges ||= standing === 'gone' && (update?.prune === true || !isArchive(this.base.manifest));
     };
-    const readings = new Map<string, Reading>();
-    for (const [key, result] of intake.results) {
-      const file = intake.files[key] as InputFile;
-      if (result.report) readings.set(placeOfFile(file), { ...result, report: result.report, file });
+    const readings = new Map<string, DecodedFile>();
+    for (const [key, result] of queue.results) {
+      const file = queue.files[key] as InputFile;
+      if (result.report) readings.set(idOfFile(file), { ...result, report: result.report, file });
     }
-    const found = [...files.map((file) => ({ file, report: file.verdict })), ...readings.values()].flatMap(
+    const found = [...files.map((file) => ({ file, report: file.rejection })), ...readings.values()].flatMap(
       ({ file, report }) =>
         report ? { ...report, source_dataset: file.dataset, source_file: file.name, bytes: file.bytes } : [],
     );
     const isUnreadable = unreadableAmong(found, update?.unlisted ?? []);
     // For all that a trial knows, the dataset holds the only copy that can still be read.
-    const absence = (row: LedgerRow) => (isUnreadable(row) && !update?.isTrial ? 'unreadable' : 'gone');
+    const absence = (row: FileRow) => (isUnreadable(row) && !update?.isTrial ? 'unreadable' : 'gone');
 
     for (const row of this.missing) carry(row, absence(row));
     for (const [key, file] of files.entries()) {
-      const isRead = intake.results.has(key);
+      const isRead = queue.results.has(key);
       for (const row of this.earlier.get(key) ?? []) {
-        const reading = readings.get(placeOfRow(row));
+        const reading = readings.get(idOfRow(row));
         if (!isRead && hasLeft(row, file)) carry(row, absence(row));
         else if (!isRead) {
           carry({ ...row, source_revision: file.revision }, 'current');
@@ -139,7 +138,7 @@ export class UpdatePlan {
   }
 
   /** A log that fails, is emptied or is no longer understood keeps its row and its sessions, as a deleted one does. */
-  private keepsRow(row: LedgerRow, reading: Reading): boolean {
+  private keepsRow(row: FileRow, reading: DecodedFile): boolean {
     const { report, file } = reading;
     if (report.status === 'converted') return false;
     if (report.status === 'failed')
@@ -156,30 +155,30 @@ export class UpdatePlan {
   /** A sidecar's row no longer tells why it would be skipped, which matters if no log turns out to use it. */
   private readLoneSidecars(): void {
     const staying = [...this.missing, ...[...this.earlier].flatMap(([key, rows]) => (this.stale.has(key) ? [] : rows))];
-    const used = sidecarsUsedBy(staying.filter((row) => !this.pruned.has(placeOfRow(row))));
+    const used = sidecarsUsedBy(staying.filter((row) => !this.pruned.has(idOfRow(row))));
     for (const [key, rows] of this.earlier)
-      if (rows.some((row) => row.status === 'sidecar' && !used.has(placeOfRow(row)))) this.stale.add(key);
+      if (rows.some((row) => row.status === 'sidecar' && !used.has(idOfRow(row)))) this.stale.add(key);
   }
 
   private readAll(): void {
     for (const key of this.keys.values()) this.stale.add(key);
   }
 
-  private compare(ledger: readonly LedgerRow[]): void {
+  private compare(fileRows: readonly FileRow[]): void {
     const { files, update, settings } = this.conversion;
     const unlisted = new Set<unknown>(update?.unlisted);
-    for (const row of ledger) {
+    for (const row of fileRows) {
       const key = this.keyOf(row.source_dataset, row.source_file);
       const isGone = key === undefined || hasLeft(row, files[key] as InputFile);
-      if (isGone && update?.prune && !unlisted.has(row.source_dataset)) this.pruned.add(placeOfRow(row));
+      if (isGone && update?.prune && !unlisted.has(row.source_dataset)) this.pruned.add(idOfRow(row));
       if (key === undefined) this.missing.push(row);
       else if (!this.earlier.get(key)?.push(row)) this.earlier.set(key, [row]);
       if (key !== undefined && !isGone && isOutdated(row, this.base)) this.stale.add(key);
-      this.checksums.set(placeOfRow(row), row.checksum);
+      this.checksums.set(idOfRow(row), row.checksum);
     }
     for (const [key, file] of files.entries()) if (!isSame(file, this.earlier.get(key))) this.stale.add(key);
 
-    const changed = this.changedPlaces();
+    const changed = this.changedIds();
     for (const [key, [row]] of this.earlier) {
       const file = files[key] as InputFile;
       if (this.stale.has(key) || row?.source_file !== file.name) continue;
@@ -187,39 +186,39 @@ export class UpdatePlan {
       // Another shard's ledger has the sidecar's row, so only a new revision hints that it may have changed.
       const isUnknown = settings.shard !== null && row.source_revision !== file.revision;
       // A remote file's sidecars are not at hand to be read again, but the listing tells whether they changed.
-      const isCurrent = file.isSupplied
-        ? dependencies.every((dependency) => !isUnknown && !changed.has(placeOfDependency(row, dependency)))
+      const isCurrent = file.isRemote
+        ? dependencies.every((dependency) => !isUnknown && !changed.has(idOfDependency(row, dependency)))
         : new Sidecars(file).areUnchanged(dependencies);
       if (!isCurrent) this.stale.add(key);
     }
   }
 
   /** The files that are new, changed or pruned, and the folders that hold them. */
-  private changedPlaces(): Set<string> {
-    const places = [...this.pruned, ...[...this.keys].filter(([, key]) => this.stale.has(key)).map(([place]) => place)];
-    const foldersOf = (place: string) => [...place.matchAll(/[/\n]/g)].map(({ index }) => place.slice(0, index + 1));
-    return new Set(places.flatMap((place) => [place, ...foldersOf(place)]));
+  private changedIds(): Set<string> {
+    const ids = [...this.pruned, ...[...this.keys].filter(([, key]) => this.stale.has(key)).map(([id]) => id)];
+    const foldersOf = (id: string) => [...id.matchAll(/[/\n]/g)].map(({ index }) => id.slice(0, index + 1));
+    return new Set(ids.flatMap((id) => [id, ...foldersOf(id)]));
   }
 
   /** The input that a ledger row came from: the file itself, or the archive that held it. */
   private keyOf(dataset: string | null, name: string | null): number | undefined {
     const parts = (name ?? '').split(IN_ARCHIVE);
     const candidates = parts.map((_, index) =>
-      this.keys.get(placeOf(dataset, parts.slice(0, index + 1).join(IN_ARCHIVE))),
+      this.keys.get(fileId(dataset, parts.slice(0, index + 1).join(IN_ARCHIVE))),
     );
     return candidates.findLast((key) => key !== undefined);
   }
 }
 
-type Reading = FileResult & { report: FileReport; file: InputFile };
+type DecodedFile = FileResult & { report: FileReport; file: InputFile };
 
 /** Whether a row is that of a member which is no longer in the archive `file`. */
-function hasLeft(row: LedgerRow, file: InputFile): boolean {
+function hasLeft(row: FileRow, file: InputFile): boolean {
   return row.etag === null && row.source_file !== file.name;
 }
 
 /** Whether the new reading was certainly made from all that the earlier one was. Otherwise their sessions are compared. */
-function holdsAllOf(row: LedgerRow, { file, hasOnlyGrown, dependencies }: Reading): boolean {
+function holdsAllOf(row: FileRow, { file, hasOnlyGrown, dependencies }: DecodedFile): boolean {
   // A repository keeps its own history.
   if (file.dataset) return true;
   const isUntouched = !row.checksum && !file.isNamesake && row.etag !== null && row.etag === file.etag;
@@ -230,10 +229,10 @@ function holdsAllOf(row: LedgerRow, { file, hasOnlyGrown, dependencies }: Readin
   return (hasOnlyGrown || isUntouched) && hasSameSidecars;
 }
 
-function isSame(file: InputFile, rows: readonly LedgerRow[] = []): boolean {
+function isSame(file: InputFile, rows: readonly FileRow[] = []): boolean {
   const [row] = rows;
   if (!row || file.isNamesake) return false;
-  if (file.verdict?.status === 'skipped') return row.reason === file.verdict.reason;
+  if (file.rejection?.status === 'skipped') return row.reason === file.rejection.reason;
   // A file that could not be read may be readable now. A failed member of a sound archive would only fail again.
   const etags = new Set(rows.flatMap(({ etag }) => etag ?? []));
   const hasFailed = rows.length === 1 && row.status === 'failed' && row.source_file === file.name;

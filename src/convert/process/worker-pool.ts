@@ -1,7 +1,7 @@
 import { MessageChannel, type MessagePort, Worker } from 'node:worker_threads';
 import type { Batch } from '../../columns/batch.js';
 import { messageOf, systemCode, TracetabError } from '../../errors.js';
-import type { Settings } from '../options.js';
+import type { ConvertSettings } from '../options.js';
 import {
   COUNTER,
   type FileResult,
@@ -25,7 +25,7 @@ const JOB_FILES = 64;
 /** A worker has its next job at hand when it ends one. */
 const JOBS_AHEAD = 2;
 
-interface Hand {
+interface WorkerState {
   worker: Worker;
   jobs: number;
   bytes: number[];
@@ -33,9 +33,9 @@ interface Hand {
 }
 
 /** Decodes files on worker threads. Workers start as soon as there is work, so that they load while DuckDB does. */
-export class Pool {
+export class WorkerPool {
   private readonly counters = new BigInt64Array(new SharedArrayBuffer(Object.keys(COUNTER).length * 8));
-  private readonly hands: Hand[] = [];
+  private readonly workers: WorkerState[] = [];
   private jobs: NumberedFile[][] = [];
   private readonly senders = new WeakMap<Batch, MessagePort>();
   private received = 0n;
@@ -47,7 +47,7 @@ export class Pool {
   private settle!: { resolve(): void; reject(error: unknown): void };
 
   constructor(
-    private readonly settings: Settings,
+    private readonly settings: ConvertSettings,
     private readonly scratch: string,
   ) {
     this.ended = new Promise((resolve, reject) => {
@@ -68,7 +68,7 @@ export class Pool {
   /** No more files will come, and all that came are done. */
   end(): void {
     this.isEnding = true;
-    for (const { worker } of this.hands) worker.postMessage(null satisfies ToWorker);
+    for (const { worker } of this.workers) worker.postMessage(null satisfies ToWorker);
     this.checkEnd();
   }
 
@@ -94,20 +94,20 @@ export class Pool {
 
   private dispatch(): void {
     while (this.jobs.length) {
-      if (this.hands.length < this.settings.threads && this.hands.every(({ jobs }) => jobs)) this.hire();
+      if (this.workers.length < this.settings.threads && this.workers.every(({ jobs }) => jobs)) this.startWorker();
       // A job that waited behind a large one could be done sooner by whoever is free first.
-      const ready = this.hands.filter(
+      const ready = this.workers.filter(
         ({ jobs, bytes }) => !jobs || (jobs < JOBS_AHEAD && (bytes[0] as number) <= 4 * JOB_BYTES),
       );
-      const hand = ready.sort((a, b) => a.jobs - b.jobs)[0];
-      if (!hand) return;
+      const state = ready.sort((a, b) => a.jobs - b.jobs)[0];
+      if (!state) return;
       const job = this.jobs.pop() as NumberedFile[];
-      hand.jobs = hand.bytes.push(job.reduce((sum, file) => sum + sizeOfFile(file), 0));
-      hand.worker.postMessage(job satisfies ToWorker);
+      state.jobs = state.bytes.push(job.reduce((sum, file) => sum + sizeOfFile(file), 0));
+      state.worker.postMessage(job satisfies ToWorker);
     }
   }
 
-  private hire(): void {
+  private startWorker(): void {
     const { port1: returns, port2: spares } = new MessageChannel();
     const workerData: WorkerSetup = { settings: this.settings, scratch: this.scratch, counters: this.counters, spares };
     const options = {
@@ -116,40 +116,40 @@ export class Pool {
       execArgv: [],
       resourceLimits: { maxYoungGenerationSizeMb: 24 },
     };
-    const hand: Hand = {
+    const state: WorkerState = {
       worker: new Worker(new URL('../worker/main.js', import.meta.url), options),
       jobs: 0,
       bytes: [],
       isFlushed: false,
     };
-    this.hands.push(hand);
+    this.workers.push(state);
     const died = (reason: string) =>
       this.settle.reject(new TracetabError('CONVERSION_FAILED', `A worker thread died: ${reason}`));
-    hand.worker.on('error', (error) =>
+    state.worker.on('error', (error) =>
       error instanceof Error && /^E[A-Z]+$/.test(systemCode(error) ?? '')
         ? this.settle.reject(error)
         : died(messageOf(error)),
     );
-    hand.worker.on('exit', (code) => hand.isFlushed || died(`it exited with ${code}`));
-    hand.worker.on('message', (message: FromWorker) => {
+    state.worker.on('exit', (code) => state.isFlushed || died(`it exited with ${code}`));
+    state.worker.on('message', (message: FromWorker) => {
       this.received++;
       if (message.kind === 'batch') this.senders.set(message.batch, returns);
       if (message.kind === 'files') {
-        hand.bytes.shift();
-        hand.jobs--;
+        state.bytes.shift();
+        state.jobs--;
         this.dispatch();
       }
-      if (this.handler) this.deliver(hand, message);
-      else this.early.push(() => this.deliver(hand, message));
+      if (this.handler) this.deliver(state, message);
+      else this.early.push(() => this.deliver(state, message));
     });
   }
 
-  private deliver(hand: Hand, message: FromWorker): void {
+  private deliver(state: WorkerState, message: FromWorker): void {
     try {
       if (message.kind === 'batch') this.handler?.batch(message.table, message.batch);
       else if (message.kind === 'files') for (const result of message.results) this.handler?.file(result);
       else {
-        hand.isFlushed = true;
+        state.isFlushed = true;
         this.checkEnd();
       }
     } catch (error) {
@@ -158,7 +158,7 @@ export class Pool {
   }
 
   private checkEnd(): void {
-    if (this.isEnding && this.hands.every(({ isFlushed }) => isFlushed)) this.settle.resolve();
+    if (this.isEnding && this.workers.every(({ isFlushed }) => isFlushed)) this.settle.resolve();
   }
 }
 

@@ -13,7 +13,7 @@ import { CONTENT } from '../../schema/tables.js';
 import type { Conversion } from '../shared/protocol.js';
 
 const GROUPS = { id: 'INTEGER', file: 'INTEGER', first_row: 'BIGINT' } as const;
-const PILED = { id: 'INTEGER', first_row: 'BIGINT' } as const;
+const REWRITTEN = { id: 'INTEGER', first_row: 'BIGINT' } as const;
 
 /** Text was written under the ids that decoders proposed. A `session_id` of NULL drops the row. */
 const STAGED_EDITS = `
@@ -37,13 +37,13 @@ const editsByGroup = (edits: readonly string[]) => `
   SELECT id, file_row - first_row AS group_row, session_id
   FROM (${edits.join(' UNION ALL ')}) e ASOF JOIN content_groups g ON e.file = g.file AND file_row >= first_row`;
 
-const edited = (pile: string) => `
+const edited = (path: string) => `
   (
     SELECT text.* REPLACE (coalesce(edit.session_id, text.session_id) AS session_id)
-    FROM ${readParquet(pile)} text
-    LEFT JOIN (SELECT first_row + group_row AS pile_row, session_id FROM content_edits JOIN piled_groups USING (id)) edit
-      ON pile_row = text.file_row_number
-    WHERE pile_row IS NULL OR edit.session_id IS NOT NULL
+    FROM ${readParquet(path)} text
+    LEFT JOIN (SELECT first_row + group_row AS joined_row, session_id FROM content_edits JOIN rewritten_groups USING (id)) edit
+      ON joined_row = text.file_row_number
+    WHERE joined_row IS NULL OR edit.session_id IS NOT NULL
   )`;
 
 export class ContentAssembly {
@@ -69,11 +69,11 @@ export class ContentAssembly {
       .filter((file) => !(isLarge && isPartSized(file)) || file.groups.some((group) => drops.has(group)))
       .flatMap((file) => file.groups.slice(-1))
       .filter((group) => !drops.has(group) && group.plainBytes < ROW_GROUP_BYTES / 4);
-    const pile = new Set([...left.filter((group) => drops.has(group)), ...tails]);
-    const isClean = pile.size === tails.length && tails.length < 2;
-    const last = isClean ? tails : await this.rewrite(pile, groups);
+    const toRewrite = new Set([...left.filter((group) => drops.has(group)), ...tails]);
+    const isClean = toRewrite.size === tails.length && tails.length < 2;
+    const last = isClean ? tails : await this.rewrite(toRewrite, groups);
     const target = tablePaths(this.conversion.folder).content;
-    const untouched = left.filter((group) => !pile.has(group));
+    const untouched = left.filter((group) => !toRewrite.has(group));
     await assembleTable(target, [this.model, ...this.files.slice(1)], [...untouched, ...last]);
   }
 
@@ -113,20 +113,20 @@ export class ContentAssembly {
     return new Map(rows.map(([index, dropped]) => [groups[index] as RowGroup, dropped]));
   }
 
-  private async rewrite(pile: ReadonlySet<RowGroup>, groups: readonly RowGroup[]): Promise<RowGroup[]> {
-    const piled = [...groups.entries()].filter(([, group]) => pile.has(group));
-    const table = await TableLoader.create(this.connection, 'piled_groups', PILED);
+  private async rewrite(toRewrite: ReadonlySet<RowGroup>, groups: readonly RowGroup[]): Promise<RowGroup[]> {
+    const numbered = [...groups.entries()].filter(([, group]) => toRewrite.has(group));
+    const table = await TableLoader.create(this.connection, 'rewritten_groups', REWRITTEN);
     let first_row = 0;
-    for (const [id, { rows }] of piled) {
+    for (const [id, { rows }] of numbered) {
       table.addRow({ id, first_row });
       first_row += rows;
     }
     table.close();
-    const path = join(this.conversion.scratch, 'content-pile.parquet');
+    const path = join(this.conversion.scratch, 'content-to-rewrite.parquet');
     await writeRowGroups(
       path,
       this.model,
-      piled.map(([, group]) => group),
+      numbered.map(([, group]) => group),
     );
     // The join must stream the text past the edits, and never hold it.
     await this.connection.run("SET disabled_optimizers = 'join_order, build_side_probe_side'");

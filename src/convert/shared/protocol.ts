@@ -1,11 +1,11 @@
 // What the caller's process, the converting process and its worker threads say to each other.
 import type { MessagePort } from 'node:worker_threads';
 import type { Batch } from '../../columns/batch.js';
-import type { Keeping, StoredDataset } from '../../dataset/manifest.js';
+import type { Safeguards, StoredDataset } from '../../dataset/manifest.js';
 import type { BadLine, FileReport } from '../../decode/file-report.js';
 import type { ErrorCode } from '../../errors.js';
 import type { InputFile, InputSource } from '../../inputs/input.js';
-import type { Progress, Settings } from '../options.js';
+import type { ConvertSettings, Progress } from '../options.js';
 import type { ConversionReport } from './report.js';
 import type { Dependency } from './sidecars.js';
 import type { StagedTable } from './staging.js';
@@ -13,14 +13,14 @@ import type { StagedTable } from './staging.js';
 export interface Conversion {
   /** For the manifest. */
   sources: InputSource[];
-  keeping: Keeping;
+  safeguards: Safeguards;
   files: InputFile[];
   /** Inputs that are other shards' to convert. */
   elsewhere?: InputFile[];
   /** Datasets whose rows are carried over: the one being updated, or those being merged. */
   bases: StoredDataset[];
   update: Update | null;
-  settings: Settings;
+  settings: ConvertSettings;
   /** An empty folder for the dataset. It stays empty if an update finds nothing to do. */
   folder: string;
   /** A folder for everything else, which is removed if the caller dies. */
@@ -63,7 +63,7 @@ export type FromConverter =
   | { kind: 'failed'; code: ErrorCode; message: string };
 
 export interface WorkerSetup {
-  settings: Settings;
+  settings: ConvertSettings;
   scratch: string;
   counters: BigInt64Array<SharedArrayBuffer>;
   /** Returns the buffers of written batches. Fresh ones would cost page faults here and full collections there. */

@@ -3,7 +3,7 @@ import { readParquet, type TablePaths } from '../../duckdb/parquet.js';
 import { plainValue } from '../../duckdb/values.js';
 import { TracetabError } from '../../errors.js';
 import type { FailedRepository, InputFile } from '../../inputs/input.js';
-import type { Intake } from '../process/file-queue.js';
+import type { FileQueue } from '../process/file-queue.js';
 import type { Conversion } from './protocol.js';
 
 export type FileStatus = 'converted' | 'duplicate' | 'sidecar' | 'skipped' | 'failed';
@@ -73,7 +73,7 @@ export async function reportOn(
   connection: DuckDBConnection,
   paths: TablePaths,
   { sources, settings, mayBeEmpty }: Conversion,
-  intake: Intake,
+  queue: FileQueue,
 ): Promise<ConversionReport> {
   const [counts] = (await connection.runAndReadAll(totals(paths))).convertRowObjects(plainValue) as unknown as [
     ConversionReport,
@@ -93,8 +93,8 @@ export async function reportOn(
   }
   const read = { files: 0, bytes: 0 };
   const problems: Problem[] = [];
-  for (const [key, { report, someBadLines, bytesRead }] of intake.results) {
-    const input = intake.files[key] as InputFile;
+  for (const [key, { report, someBadLines, bytesRead }] of queue.results) {
+    const input = queue.files[key] as InputFile;
     const file = input.dataset ? `${input.dataset}/${input.name}` : input.name;
     if (report) read.files++;
     if (!input.member) read.bytes += input.bytes ?? bytesRead;

@@ -15,7 +15,7 @@ import { binaryKind, isTar, isZip, NotText, unpack } from '../../read/unpack.js'
 import type { FileResult, NumberedFile } from '../shared/protocol.js';
 import { Sidecars, sidecarPath } from '../shared/sidecars.js';
 import type { StagingSink } from '../shared/staging.js';
-import { storeFor } from './containers/registry.js';
+import { containerFor } from './containers/registry.js';
 import { fileBytes } from './file-bytes.js';
 import { spoolArchive, spoolBytes } from './spool.js';
 
@@ -83,8 +83,8 @@ export async function decodeFile(
   async function read(): Promise<FileReport | null> {
     const unpacked = await unpack(source, meter);
     const { head, bytes, wasWrapped } = unpacked;
-    const store = storeFor(head);
-    if (!store && !isZip(head) && !isTar(head)) {
+    const container = containerFor(head);
+    if (!container && !isZip(head) && !isTar(head)) {
       for await (const _ of decoder.decodeUnpacked(unpacked));
       isText = true;
       return decoder.report();
@@ -96,9 +96,9 @@ export async function decodeFile(
       await spoolBytes(bytes, copy);
     }
     const path = isCopied ? copy : file.path;
-    if (store) {
+    if (container) {
       const use = (other: string) => void sidecars.touch(relative(dirname(path), other).replaceAll(sep, '/'));
-      await decoder.decodeRows(store.rows(path, { scratch, use, companion }));
+      await decoder.decodeRows(container.rows(path, { scratch, use, companion }));
       return decoder.report();
     }
     if (isZip(head) && !isCopied) meter.read = file.bytes ?? 0;

@@ -70,12 +70,12 @@ export async function spoolArchive(
       if (path.split('/').some((part) => IGNORED.has(part))) continue;
       const original = sameAs === undefined ? undefined : files.get(cleanPath(sameAs));
       files.set(path, file);
-      if (original && !original.verdict) {
+      if (original && !original.rejection) {
         meter.produce(original.bytes ?? 0);
         if (packed.has(original)) packed.add(file);
         copyFileSync(original.path, file.path);
         file.bytes = original.bytes;
-      } else if ('status' in content) file.verdict = content;
+      } else if ('status' in content) file.rejection = content;
       else {
         try {
           const [head, bytes] = await peek(content);
@@ -83,7 +83,7 @@ export async function spoolArchive(
           if (canExpand(head)) packed.add(file);
         } catch (error) {
           if (!(error instanceof DamagedData)) throw error;
-          file.verdict = { status: 'failed', reason: error.message };
+          file.rejection = { status: 'failed', reason: error.message };
           rmSync(file.path);
         }
       }

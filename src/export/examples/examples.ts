@@ -1,31 +1,31 @@
-import type { Session } from '../load/sessions.js';
+import type { LoadedSession } from '../load/sessions.js';
 import { stepsOf } from '../load/steps.js';
-import type { Settings } from '../options.js';
+import type { ExportSettings } from '../options.js';
 import { type ExportReport, type ResponseReason, tally } from '../report.js';
 import type { TokenBudget } from './token-budget.js';
-import { type Tools, toolsOf } from './tools.js';
-import { answered, conversationOf, isTurn, type Message, type Turn } from './training-chat.js';
+import { type OfferedTools, toolsOf } from './tools.js';
+import { type AssistantTurn, answered, type ChatMessage, isTurn, trainingChatOf } from './training-chat.js';
 import { windowsOf } from './windows.js';
 
 export interface Example {
   /** Every call in it has its result. */
-  history: Message[];
+  history: ChatMessage[];
   /** The response that it ends in. Its results are not shown. */
-  last: Turn;
+  last: AssistantTurn;
   /** The responses to be trained on. */
-  targets: ReadonlySet<Message>;
-  tools: Tools;
+  targets: ReadonlySet<ChatMessage>;
+  tools: OfferedTools;
 }
 
 /** Makes sessions into examples, and accounts for each of their responses. */
 export class Examples {
   constructor(
-    private readonly settings: Settings,
+    private readonly settings: ExportSettings,
     private readonly budget: TokenBudget | null,
     private readonly report: ExportReport,
   ) {}
 
-  *of(session: Session): Generator<Example> {
+  *of(session: LoadedSession): Generator<Example> {
     const { perTurn, format, maskFailedCalls } = this.settings;
     const own = session.events.filter(({ is_replay }) => !is_replay);
     const responses = own.filter(({ type }) => type === 'assistant_message');
@@ -33,7 +33,7 @@ export class Examples {
       responses.map(({ seq, is_active }) => [seq, is_active ? 'withdrawn' : 'abandoned_branch']),
     );
     for (const window of windowsOf(session.events)) {
-      const { messages, leftOut } = conversationOf(window, maskFailedCalls);
+      const { messages, leftOut } = trainingChatOf(window, maskFailedCalls);
       const tools = toolsOf(window.toolLists, window.events);
       for (const [seq, reason] of leftOut) fates.set(seq, reason);
       if (perTurn || format === 'kto') yield* this.byTurn(messages, tools, fates);
@@ -50,9 +50,9 @@ export class Examples {
       tally(dropped.parts, 'missing_result', calls.filter(({ result }) => !result).length);
   }
 
-  private *whole(all: Message[], tools: Tools, fates: Fates): Generator<Example> {
+  private *whole(all: ChatMessage[], tools: OfferedTools, fates: Fates): Generator<Example> {
     const messages = answered(all);
-    const isAnswer = (message: Message) =>
+    const isAnswer = (message: ChatMessage) =>
       isTurn(message) && !message.mask && !message.wantsTools && !message.calls.length;
     const uncut = messages.findLastIndex(isAnswer);
     const end = messages.slice(0, this.fitting(messages.slice(0, uncut + 1), tools)).findLastIndex(isAnswer);
@@ -63,10 +63,10 @@ export class Examples {
     }
     if (end < 0) return;
     const targets = new Set(messages.slice(0, end + 1).filter((message) => isTurn(message) && !message.mask));
-    yield { history: messages.slice(0, end), last: messages[end] as Turn, targets, tools };
+    yield { history: messages.slice(0, end), last: messages[end] as AssistantTurn, targets, tools };
   }
 
-  private *byTurn(messages: Message[], tools: Tools, fates: Fates): Generator<Example> {
+  private *byTurn(messages: ChatMessage[], tools: OfferedTools, fates: Fates): Generator<Example> {
     const fitting = this.fitting(messages, tools);
     const final = messages.slice(0, fitting).findLast((message) => isTurn(message) && !message.mask);
     for (const [index, last] of messages.entries()) {
@@ -78,7 +78,7 @@ export class Examples {
     }
   }
 
-  private fitting(messages: Message[], tools: Tools): number {
+  private fitting(messages: ChatMessage[], tools: OfferedTools): number {
     return this.budget?.fitting(messages, tools) ?? messages.length;
   }
 }

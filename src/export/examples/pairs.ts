@@ -1,22 +1,22 @@
-import type { Session } from '../load/sessions.js';
-import { type Tools, toolsOf } from './tools.js';
-import { answered, conversationOf, isTurn, type Message, type Turn } from './training-chat.js';
+import type { LoadedSession } from '../load/sessions.js';
+import { type OfferedTools, toolsOf } from './tools.js';
+import { type AssistantTurn, answered, type ChatMessage, isTurn, trainingChatOf } from './training-chat.js';
 import { windowsOf } from './windows.js';
 
 export interface Pair {
-  history: Message[];
-  chosen: Turn;
-  rejected: Turn;
-  tools: Tools;
+  history: ChatMessage[];
+  chosen: AssistantTurn;
+  rejected: AssistantTurn;
+  tools: OfferedTools;
 }
 
-function firstWindow(session: Session) {
+function firstWindow(session: LoadedSession) {
   const [window] = windowsOf(session.events);
-  return window && { ...window, messages: conversationOf(window).messages };
+  return window && { ...window, messages: trainingChatOf(window).messages };
 }
 
 /** Everything that the model was given before its first own response; null if it gave none. */
-export function promptOf(session: Session): string | null {
+export function promptOf(session: LoadedSession): string | null {
   const window = firstWindow(session);
   const first = window?.messages.findIndex((message) => isTurn(message) && message.mask !== 'carried') ?? -1;
   if (!window || first < 0) return null;
@@ -27,7 +27,7 @@ export function promptOf(session: Session): string | null {
 }
 
 /** The first responses in which two sessions differ, if all that the model saw before them is the same. */
-export function pairOf(better: Session, worse: Session): Pair | null {
+export function pairOf(better: LoadedSession, worse: LoadedSession): Pair | null {
   const [a, b] = [firstWindow(better), firstWindow(worse)];
   if (!a || !b) return null;
   for (const [index, chosen] of a.messages.entries()) {
@@ -45,11 +45,11 @@ export function pairOf(better: Session, worse: Session): Pair | null {
 }
 
 /** Ids and reasoning differ in every run, and are left out. */
-function said(message: Message): string {
+function said(message: ChatMessage): string {
   const calls = isTurn(message) ? message.calls.map((call) => [call.name, call.arguments]) : [];
   return JSON.stringify([message.role, message.content, calls]);
 }
 
-function got(message: Message): string {
+function got(message: ChatMessage): string {
   return JSON.stringify(isTurn(message) ? message.calls.map(({ result }) => result) : []);
 }

@@ -1,7 +1,7 @@
 import { readFile } from 'node:fs/promises';
 import { describeSystemError, messageOf, TracetabError } from '../../errors.js';
-import type { Tools } from './tools.js';
-import type { Message } from './training-chat.js';
+import type { OfferedTools } from './tools.js';
+import type { ChatMessage } from './training-chat.js';
 
 /** An allowance for what a chat template puts around each message, call, result and tool. */
 const MARKUP = 12;
@@ -28,7 +28,7 @@ export class TokenBudget {
   }
 
   /** How many of the messages fit beside the tools. The last one's results do not count, as no example shows them. */
-  fitting(messages: readonly Message[], tools: Tools): number {
+  fitting(messages: readonly ChatMessage[], tools: OfferedTools): number {
     let left = this.limit;
     const spend = (text: string) => {
       // In pieces, so that a huge result costs no more time than the budget is worth.

@@ -8,14 +8,14 @@ export interface Tool {
   parameters: JsonObject;
 }
 
-export interface Tools {
+export interface OfferedTools {
   list: Tool[];
   /** `mixed` if the log has a list that lacks a tool which was called, or lacks its parameters. */
   source: 'captured' | 'inferred' | 'mixed';
 }
 
 /** The tools on offer, completed from the calls among `events`. */
-export function toolsOf(toolLists: readonly SessionEvent[], events: readonly SessionEvent[]): Tools {
+export function toolsOf(toolLists: readonly SessionEvent[], events: readonly SessionEvent[]): OfferedTools {
   const captured = capturedTools(toolLists);
   const inputs = new Map<string, JsonObject[]>();
   for (const { type, tool_name, tool_input } of events) {

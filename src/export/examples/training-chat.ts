@@ -5,7 +5,7 @@ import { type Step, stepsOf } from '../load/steps.js';
 import type { ResponseReason } from '../report.js';
 import { isCutShort, type Window } from './windows.js';
 
-export interface Call {
+export interface ChatCall {
   id: string;
   name: string;
   /** A JSON object. */
@@ -13,30 +13,30 @@ export interface Call {
   result: string | null;
 }
 
-export interface Turn {
+export interface AssistantTurn {
   role: 'assistant';
   seq: number;
   content: string;
   thinking: string | null;
-  calls: Call[];
+  calls: ChatCall[];
   /** The model went on after it, or meant to. */
   wantsTools: boolean;
   /** Why it is only context; null if it is to be trained on. */
   mask: 'carried' | 'cut_short' | 'failed_call' | 'no_result' | null;
 }
 
-export type Message = { role: 'system' | 'user'; content: string } | Turn;
+export type ChatMessage = { role: 'system' | 'user'; content: string } | AssistantTurn;
 
-export interface Conversation {
+export interface TrainingChat {
   /** At most one system message, and then a user message first. */
-  messages: Message[];
+  messages: ChatMessage[];
   /** Fresh responses that are not among them. */
   leftOut: Map<number, ResponseReason>;
 }
 
-export function conversationOf({ events, fresh }: Window, maskFailedCalls = false): Conversation {
+export function trainingChatOf({ events, fresh }: Window, maskFailedCalls = false): TrainingChat {
   const system = events.filter(isSystemPrompt).map((event) => event.content_text);
-  const messages: Message[] = [];
+  const messages: ChatMessage[] = [];
   const leftOut = new Map<number, ResponseReason>();
   for (const step of stepsOf(events, idAsSent)) {
     const { event } = step;
@@ -61,7 +61,7 @@ function idAsSent({ tool_call_id, tool_name }: SessionEvent): string {
   return id.startsWith(prefix) ? id.slice(prefix.length) : id;
 }
 
-function turnOf({ event, calls }: Step, isFresh: boolean, maskFailedCalls: boolean): Turn {
+function turnOf({ event, calls }: Step, isFresh: boolean, maskFailedCalls: boolean): AssistantTurn {
   const hasFailed = maskFailedCalls && calls.some(({ result }) => result?.outcome === 'error');
   return {
     role: 'assistant',
@@ -83,8 +83,8 @@ function turnOf({ event, calls }: Step, isFresh: boolean, maskFailedCalls: boole
  * The messages with a result for every call. Where a log answers a batch of calls once, the others get an empty
  * result. Where it answers none of them, they are taken out.
  */
-export function answered(messages: readonly Message[]): Message[] {
-  return messages.flatMap((message): Message[] => {
+export function answered(messages: readonly ChatMessage[]): ChatMessage[] {
+  return messages.flatMap((message): ChatMessage[] => {
     if (message.role !== 'assistant' || message.calls.every(({ result }) => result !== null)) return [message];
     if (message.calls.some(({ result }) => result !== null))
       return [{ ...message, calls: message.calls.map((call) => ({ ...call, result: call.result ?? '' })) }];
@@ -93,4 +93,4 @@ export function answered(messages: readonly Message[]): Message[] {
   });
 }
 
-export const isTurn = (message: Message): message is Turn => message.role === 'assistant';
+export const isTurn = (message: ChatMessage): message is AssistantTurn => message.role === 'assistant';

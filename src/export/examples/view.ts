@@ -1,7 +1,7 @@
 import { isToolList, type SessionEvent } from '../load/event.js';
 
 /** What the model has before it, as the events of a branch are applied in turn. */
-export class View {
+export class ModelView {
   /** `seq` is the event that put it there, which for a rewritten message is not the one that it stands for. */
   private entries: { seq: number; event: SessionEvent }[] = [];
 

@@ -1,5 +1,5 @@
 import { isToolList, type SessionEvent } from '../load/event.js';
-import { View } from './view.js';
+import { ModelView } from './view.js';
 
 /** A stretch in which the model's view only grew. */
 export interface Window {
@@ -17,7 +17,7 @@ export function isCutShort({ stop_reason }: SessionEvent): boolean {
 
 /** A window ends when something that one of its responses saw is taken away or rewritten. */
 export function* windowsOf(events: readonly SessionEvent[]): Generator<Window> {
-  const view = new View();
+  const view = new ModelView();
   let fresh = new Set<number>();
   let toolLists: SessionEvent[] = [];
   for (const event of events) {

@@ -18,7 +18,7 @@ export interface SessionEvent extends Texts {
   is_active: boolean;
   /** Whether the rules of redaction found something in its text. */
   is_marked: boolean;
-  /** The columns named in `Reading.extra`. */
+  /** The columns named in `SessionQuery.extra`. */
   extra: object | null;
 }
 

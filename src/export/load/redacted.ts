@@ -1,6 +1,6 @@
 import { redactorsFrom } from '../../redact/known-file.js';
 import type { Redactor } from '../../redact/redactor.js';
-import type { Job } from '../exporter.js';
+import type { Exporter } from '../exporter.js';
 import { redactorOptions } from '../options.js';
 
 const KNOWN_FILE = 'known.bin';
@@ -11,22 +11,22 @@ const OWN_FIELDS = new Set(['type', 'role', 'stop_reason', 'outcome', 'split']);
 const OWN_SUBTYPES = new Set(['tools', 'system_prompt']);
 
 /** Makes the tables `known` and `marked` from all that the chosen sessions hold, whether it is to be exported or not. */
-export async function learnFromSessions(job: Job): Promise<void> {
+export async function learnFromSessions(exporter: Exporter): Promise<void> {
   const [{ createKnownTables }, { readerOf }, { RedactorPool }] = await Promise.all([
     import('../../redact/known-tables.js'),
     import('../../redact/learn.js'),
     import('../../redact/pool.js'),
   ]);
-  const { threads, signal } = job.settings;
-  const sql = { read: readerOf(job.database, signal), run: (statement: string) => job.run(statement) };
-  await RedactorPool.use({ ...redactorOptions(job.settings), threads, signal }, (pool) =>
-    createKnownTables(pool, sql, 'session_id IN (SELECT session_id FROM kept)', job.scratch(KNOWN_FILE)),
+  const { threads, signal } = exporter.settings;
+  const sql = { read: readerOf(exporter.database, signal), run: (statement: string) => exporter.run(statement) };
+  await RedactorPool.use({ ...redactorOptions(exporter.settings), threads, signal }, (pool) =>
+    createKnownTables(pool, sql, 'session_id IN (SELECT session_id FROM kept)', exporter.scratch(KNOWN_FILE)),
   );
 }
 
 /** Gives the redactor for a session's `known_at`. */
-export function sessionRedactors(job: Job) {
-  return job.redactor && redactorsFrom(job.scratch(KNOWN_FILE), job.redactor);
+export function sessionRedactors(exporter: Exporter) {
+  return exporter.redactor && redactorsFrom(exporter.scratch(KNOWN_FILE), exporter.redactor);
 }
 
 /** Redacts every text of a session's or an event's row in place, so that no format can miss one. True if any changed. */

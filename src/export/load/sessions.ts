@@ -1,13 +1,13 @@
 // Reads the kept sessions one at a time, by walking three sorted results together.
 import type { DuckDBListValue } from '@duckdb/node-api';
 import type { RowOf } from '../../schema/types.js';
-import type { Job } from '../exporter.js';
+import type { Exporter } from '../exporter.js';
 import { joinHistories } from './borrowed.js';
 import type { SessionEvent } from './event.js';
 import { redactRow, sessionRedactors } from './redacted.js';
-import { fillTexts, openTexts, type Run } from './texts.js';
+import { fillTexts, openTexts, type Span } from './texts.js';
 
-export interface Session extends RowOf<'sessions'> {
+export interface LoadedSession extends RowOf<'sessions'> {
   session_id: string;
   /** Its row in `queue`. Unlike its id, this is never redacted. */
   place: number;
@@ -16,7 +16,7 @@ export interface Session extends RowOf<'sessions'> {
   events: SessionEvent[];
 }
 
-export interface Reading {
+export interface SessionQuery {
   /** The sessions to read: the columns of `kept`, any others that the caller wants, and `place`, which orders them. */
   queue?: string;
   /** Which events to read, as an SQL condition. */
@@ -41,7 +41,7 @@ const PARTS = `(
 
 const RUNS = `SELECT place, depth, run[1]::DOUBLE, run[2]::DOUBLE FROM ${PARTS} JOIN runs USING (session_id) ORDER BY 1, 2, 3`;
 
-const eventsQuery = ({ events, extra }: Reading, isRedacted: boolean) => `
+const eventsQuery = ({ events, extra }: SessionQuery, isRedacted: boolean) => `
   SELECT
     place, depth, seq, prev_seq, cause_seq, replaces, type, subtype, role, stop_reason, tool_call_id, tool_name, outcome,
     is_replay, is_active, ${extra ? `to_json(${extra})::VARCHAR` : 'NULL'}, ${isRedacted ? 'is_marked' : 'NULL'}
@@ -50,22 +50,28 @@ const eventsQuery = ({ events, extra }: Reading, isRedacted: boolean) => `
   ORDER BY 1, 2, 3`;
 
 /** `copyTexts` must have run and, for text that is to be redacted, `learnFromSessions`. */
-export async function* readSessions<More = unknown>(job: Job, reading: Reading): AsyncGenerator<Session & More> {
-  await job.run(`CREATE OR REPLACE TABLE queue AS ${reading.queue ?? IN_ID_ORDER}`);
-  const redactorAt = reading.untouched ? null : sessionRedactors(job);
+export async function* readSessions<More = unknown>(
+  exporter: Exporter,
+  reading: SessionQuery,
+): AsyncGenerator<LoadedSession & More> {
+  await exporter.run(`CREATE OR REPLACE TABLE queue AS ${reading.queue ?? IN_ID_ORDER}`);
+  const redactorAt = reading.untouched ? null : sessionRedactors(exporter);
   const query = `
     FROM queue JOIN sessions USING (session_id) ${redactorAt ? 'LEFT JOIN known USING (session_id)' : ''} ORDER BY place`;
-  const hasThinking = reading.untouched || job.settings.thinking;
-  const [eventRows, runRows] = [new Cursor(job, eventsQuery(reading, redactorAt !== null)), new Cursor(job, RUNS)];
-  const texts = await openTexts(job);
+  const hasThinking = reading.untouched || exporter.settings.thinking;
+  const [eventRows, runRows] = [
+    new RowCursor(exporter, eventsQuery(reading, redactorAt !== null)),
+    new RowCursor(exporter, RUNS),
+  ];
+  const texts = await openTexts(exporter);
   try {
-    for await (const row of job.each<Session & More & { known_at: number | null }>(query)) {
+    for await (const row of exporter.each<LoadedSession & More & { known_at: number | null }>(query)) {
       const histories = (await eventRows.take(row.place)).map((rows) => rows.map(eventOf));
       for (const [depth, runs] of (await runRows.take(row.place)).entries()) {
         const bySeq = new Map(histories[depth]?.map((event) => [event.seq, event]));
         await fillTexts(
           texts,
-          runs.map((run) => run.slice(2) as Run),
+          runs.map((run) => run.slice(2) as Span),
           bySeq,
         );
       }
@@ -74,9 +80,9 @@ export async function* readSessions<More = unknown>(job: Job, reading: Reading):
       if (redactorAt) {
         const redactor = redactorAt(row.known_at);
         redactRow(row, redactor);
-        for (const event of events) if (redactRow(event, redactor)) job.redactedEvents++;
+        for (const event of events) if (redactRow(event, redactor)) exporter.redactedEvents++;
       }
-      job.throwIfStopped();
+      exporter.throwIfStopped();
       yield { ...row, events };
     }
   } finally {
@@ -85,13 +91,13 @@ export async function* readSessions<More = unknown>(job: Job, reading: Reading):
 }
 
 /** Over a result whose first two columns are `place` and `depth`, in that order. */
-class Cursor {
+class RowCursor {
   private readonly pieces;
   private rows: unknown[][] = [];
   private next = 0;
 
-  constructor(job: Job, query: string) {
-    this.pieces = job.database.stream(query, { signal: job.settings.signal });
+  constructor(exporter: Exporter, query: string) {
+    this.pieces = exporter.database.stream(query, { signal: exporter.settings.signal });
   }
 
   /** The rows of a place, by depth. */

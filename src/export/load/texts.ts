@@ -2,7 +2,7 @@
 // Instead the text is copied to a scratch file as it comes, and DuckDB sorts only where each session's part lies.
 import { type FileHandle, open } from 'node:fs/promises';
 import { literal } from '../../duckdb/text.js';
-import type { Job } from '../exporter.js';
+import type { Exporter } from '../exporter.js';
 import { type Lines, readLines, withLines } from '../output/lines.js';
 
 export interface Texts {
@@ -14,7 +14,7 @@ export interface Texts {
 }
 
 /** A stretch of the scratch file that belongs to one session. */
-export type Run = [start: number, length: number];
+export type Span = [start: number, length: number];
 
 const FILE = 'texts.bin';
 const COLUMNS = ['content_text', 'thinking', 'tool_input', 'details'] as const;
@@ -40,28 +40,28 @@ function headerAt(bytes: Buffer, start: number) {
 }
 
 /** Copies the text of the sessions in `wanted`, and makes the table `runs`. Without `allDetails` only tool lists' are. */
-export async function copyTexts(job: Job, wanted: string, allDetails: boolean): Promise<void> {
-  await job.run(`
+export async function copyTexts(exporter: Exporter, wanted: string, allDetails: boolean): Promise<void> {
+  await exporter.run(`
     CREATE TABLE text_keys AS SELECT session_id, row_number() OVER () AS key FROM (${wanted});
     COPY (
       SELECT encode(${RECORD})
       FROM (SELECT * REPLACE (CASE WHEN ${allDetails} OR starts_with(details, '{"tools"') THEN details END AS details) FROM content)
       JOIN text_keys USING (session_id)
-    ) TO ${literal(job.scratch(FILE))} (FORMAT blob, PRESERVE_ORDER false)`);
-  const index = job.scratch('runs.jsonl');
-  const file = await openTexts(job);
-  await withLines(index, (lines) => listRuns(job, file, lines)).finally(() => file.close());
+    ) TO ${literal(exporter.scratch(FILE))} (FORMAT blob, PRESERVE_ORDER false)`);
+  const index = exporter.scratch('runs.jsonl');
+  const file = await openTexts(exporter);
+  await withLines(index, (lines) => listRuns(exporter, file, lines)).finally(() => file.close());
   const runs = readLines(index, { key: 'BIGINT', run: 'BIGINT[]' });
-  await job.run(`CREATE TABLE runs AS SELECT session_id, run FROM ${runs} JOIN text_keys USING (key)`);
+  await exporter.run(`CREATE TABLE runs AS SELECT session_id, run FROM ${runs} JOIN text_keys USING (key)`);
 }
 
-async function listRuns(job: Job, file: FileHandle, lines: Lines): Promise<void> {
+async function listRuns(exporter: Exporter, file: FileHandle, lines: Lines): Promise<void> {
   const { size } = await file.stat();
   const block = Buffer.allocUnsafe(BLOCK_BYTES + LONGEST_HEADER);
   let run = { key: 0, start: 0 };
   const endRun = (end: number) => lines.write(JSON.stringify({ key: run.key, run: [run.start, end - run.start] }));
   for (let position = 0; position < size; ) {
-    job.throwIfStopped();
+    exporter.throwIfStopped();
     const length = Math.min(block.length, size - position);
     await readFully(file, block.subarray(0, length), position);
     let at = 0;
@@ -78,12 +78,12 @@ async function listRuns(job: Job, file: FileHandle, lines: Lines): Promise<void>
   if (run.key) await endRun(size);
 }
 
-export function openTexts(job: Job): Promise<FileHandle> {
-  return open(job.scratch(FILE));
+export function openTexts(exporter: Exporter): Promise<FileHandle> {
+  return open(exporter.scratch(FILE));
 }
 
 /** Fills in the text of `events`, which are one session's by their `seq`. */
-export async function fillTexts(file: FileHandle, runs: readonly Run[], events: ReadonlyMap<number, Texts>) {
+export async function fillTexts(file: FileHandle, runs: readonly Span[], events: ReadonlyMap<number, Texts>) {
   for (const [start, size] of runs) {
     const bytes = Buffer.allocUnsafe(size);
     await readFully(file, bytes, start);

@@ -1,8 +1,8 @@
 import { basename, join, resolve } from 'node:path';
-import { hasRows, invalid, type Settings } from '../options.js';
+import { type ExportSettings, hasRows, invalid } from '../options.js';
 
 /** The names of an export's files, relative to `parent`. */
-export class Layout {
+export class OutputNames {
   readonly parent: string;
   readonly name: string;
   /** Null if the output is a folder. */
@@ -12,7 +12,7 @@ export class Layout {
 
   readonly hasRows: boolean;
 
-  constructor(output: string, { format, split }: Settings) {
+  constructor(output: string, { format, split }: ExportSettings) {
     if (typeof output !== 'string' || !output || output === '-')
       throw invalid('Name an output: x.jsonl, x.parquet or a folder.');
     this.parent = join(output, '..');
@@ -24,7 +24,7 @@ export class Layout {
       const choices = ['a folder', ...allowed.map((each) => `x${each}`)].join(' or ');
       throw invalid(`${format} cannot be written to ${output}. Name ${choices}.`);
     }
-    this.extension = extension as Layout['extension'];
+    this.extension = extension as OutputNames['extension'];
     this.splits = split ? Object.keys(split) : [null];
   }
 

@@ -5,16 +5,16 @@ import { refuseLosingOnlyCopies } from '../../convert/only-copies.js';
 import { setAccess } from '../../dataset/access.js';
 import { flushAll } from '../../dataset/flush.js';
 import { DATASET_FILES, readManifest } from '../../dataset/manifest.js';
-import { type Origin, replaceFile } from '../../dataset/output.js';
+import { type OutputSource, replaceFile } from '../../dataset/output.js';
 import { obj, objects } from '../../decode/values.js';
 import { systemCode, TracetabError } from '../../errors.js';
 import { tryParse } from '../../read/json.js';
-import type { Settings } from '../options.js';
+import type { ExportSettings } from '../options.js';
 import type { ExportReport } from '../report.js';
-import type { Layout } from './names.js';
+import type { OutputNames } from './names.js';
 
 export interface Stage {
-  /** Stands in for `layout.parent`. */
+  /** Stands in for `names.parent`. */
   folder: string;
   /** Where the report goes. It is moved last. */
   report: string;
@@ -28,25 +28,23 @@ interface Target {
 }
 
 export function replaceExport(
-  layout: Layout,
-  { format, overwrite, signal }: Settings,
-  origin: Origin,
+  names: OutputNames,
+  { format, overwrite, signal }: ExportSettings,
+  origin: OutputSource,
   write: (stage: Stage) => Promise<ExportReport>,
 ): Promise<ExportReport> {
-  const reportPath = layout.pathOf(layout.beside('report.json'));
+  const reportPath = names.pathOf(names.beside('report.json'));
   return replaceFile(
     reportPath,
     true,
     async (report, { folder, scratch, isPrivate }) => {
-      const planned = layout.splits.map((split) => layout.pathOf(layout.data(split)));
-      const sides = [layout.beside('dropped.jsonl'), layout.beside('provenance.jsonl')].map((name) =>
-        layout.pathOf(name),
-      );
+      const planned = names.splits.map((split) => names.pathOf(names.data(split)));
+      const sides = [names.beside('dropped.jsonl'), names.beside('provenance.jsonl')].map((name) => names.pathOf(name));
       const targets = [...planned, ...sides].map((path) => ({ path, hasTables: format === 'tables' }));
-      const earlier = await earlierTargets(layout);
+      const earlier = await earlierTargets(names);
       targets.push(...earlier);
-      if (!layout.extension) await refuseKind(layout.pathOf(layout.name), true);
-      for (const path of planned) await refuseKind(path, !layout.extension && !layout.hasRows);
+      if (!names.extension) await refuseKind(names.pathOf(names.name), true);
+      for (const path of planned) await refuseKind(path, !names.extension && !names.hasRows);
       if (!overwrite) for (const target of targets) await refuseAny(target);
 
       for (const { path } of targets.filter(({ hasTables }) => hasTables)) {
@@ -58,7 +56,7 @@ export function replaceExport(
       const result = await write({ folder, report, scratch });
       const access = { usualMode: (await stat(folder)).mode, isPrivate };
       for (const name of await readdir(folder)) {
-        const old = await stat(join(layout.parent, name)).catch(() => null);
+        const old = await stat(join(names.parent, name)).catch(() => null);
         await setAccess(join(folder, name), old, access);
       }
       // Flushing a file for each session is slow, and only needed if they replace others.
@@ -67,10 +65,10 @@ export function replaceExport(
       const lone = planned.length === 1 ? planned[0] : null;
       for (const target of targets) {
         for await (const file of filesOf(target)) if (file !== lone) await rm(file, { recursive: true });
-        if (target.path !== layout.pathOf(layout.name)) await rmdir(target.path).catch(() => {});
+        if (target.path !== names.pathOf(names.name)) await rmdir(target.path).catch(() => {});
       }
       await rm(reportPath, { force: true });
-      await moveInto(folder, layout.parent);
+      await moveInto(folder, names.parent);
       return result;
     },
     origin,
@@ -91,13 +89,11 @@ async function refuseAny(target: Target): Promise<void> {
   }
 }
 
-async function earlierTargets(layout: Layout): Promise<Target[]> {
-  const text = await readFile(layout.pathOf(layout.beside('report.json')), 'utf8').catch(() => '');
+async function earlierTargets(names: OutputNames): Promise<Target[]> {
+  const text = await readFile(names.pathOf(names.beside('report.json')), 'utf8').catch(() => '');
   const { format, files } = obj(tryParse(text));
   return objects(files).flatMap(({ path }) =>
-    typeof path === 'string' && layout.owns(path)
-      ? [{ path: layout.pathOf(path), hasTables: format === 'tables' }]
-      : [],
+    typeof path === 'string' && names.owns(path) ? [{ path: names.pathOf(path), hasTables: format === 'tables' }] : [],
   );
 }
 

@@ -3,28 +3,28 @@ import { basename, extname, join } from 'node:path';
 import { copyToParquet } from '../../duckdb/parquet.js';
 import { systemCode, TracetabError } from '../../errors.js';
 import { isObject, tryParse } from '../../read/json.js';
-import type { Job } from '../exporter.js';
-import type { Session } from '../load/sessions.js';
+import type { Exporter } from '../exporter.js';
+import type { LoadedSession } from '../load/sessions.js';
 import type { ExportedFile, ExportReport, SessionReason } from '../report.js';
 import type { Shape } from '../shapes/row-format.js';
 import { datasetInfo } from '../shapes/sharegpt.js';
 import { Lines, readLines } from './lines.js';
-import type { Layout } from './names.js';
+import type { OutputNames } from './names.js';
 import { type Stage, staged } from './replace.js';
 
 /** Takes what the formats make, writes it to the stage, and counts it. */
-export class Sink {
+export class ExportWriter {
   /** By their paths in the layout. */
   private readonly open = new Map<string, Lines>();
   private lateDrops: [place: number, reason: SessionReason][] = [];
 
   constructor(
-    private readonly job: Job,
-    readonly layout: Layout,
+    private readonly exporter: Exporter,
+    readonly names: OutputNames,
     private readonly stage: Stage,
     readonly report: ExportReport,
   ) {
-    report.files = layout.splits.map((split) => ({ path: layout.data(split), split, sessions: 0, examples: 0 }));
+    report.files = names.splits.map((split) => ({ path: names.data(split), split, sessions: 0, examples: 0 }));
   }
 
   fileOf(split: string | null): ExportedFile {
@@ -33,7 +33,7 @@ export class Sink {
 
   /** Makes the folder of a split. */
   async folder(split: string | null): Promise<string> {
-    const folder = join(this.stage.folder, this.layout.data(split));
+    const folder = join(this.stage.folder, this.names.data(split));
     await mkdir(folder, { recursive: true });
     return folder;
   }
@@ -46,13 +46,13 @@ export class Sink {
   }
 
   async addSideRow(kind: 'dropped.jsonl' | 'provenance.jsonl', row: object): Promise<void> {
-    const path = this.layout.beside(kind);
+    const path = this.names.beside(kind);
     if (!this.open.has(path)) this.report.sideFiles.push(path);
     await (await this.lines(path)).write(this.cleaned(JSON.stringify(row)));
   }
 
   /** Counts a session that was read as exported, or as dropped for `reason`. */
-  async settle({ place, split }: Pick<Session, 'place' | 'split'>, reason: SessionReason | null): Promise<void> {
+  async settle({ place, split }: Pick<LoadedSession, 'place' | 'split'>, reason: SessionReason | null): Promise<void> {
     if (!reason) this.fileOf(split).sessions++;
     else if (this.lateDrops.push([place, reason]) >= 2048) await this.flushDrops();
   }
@@ -61,7 +61,7 @@ export class Sink {
     const drops = this.lateDrops;
     this.lateDrops = [];
     if (!drops.length) return;
-    await this.job.run(
+    await this.exporter.run(
       `INSERT INTO dropped BY NAME
        SELECT session_id, reason FROM (SELECT unnest($1) AS place, unnest($2) AS reason) JOIN queue USING (place)`,
       [drops.map(([place]) => place), drops.map(([, reason]) => reason)],
@@ -73,18 +73,18 @@ export class Sink {
     for (const { path } of this.report.files) {
       const lines = await this.lines(path);
       await lines.flush();
-      if (this.layout.extension !== '.parquet') continue;
-      const rows = `FROM ${readLines(this.job.scratch(`rows-${path}`), shape, lines.longest)}`;
+      if (this.names.extension !== '.parquet') continue;
+      const rows = `FROM ${readLines(this.exporter.scratch(`rows-${path}`), shape, lines.longest)}`;
       // One thread gives the same row groups every time.
-      await this.job.run(`SET threads = 1; ${copyToParquet(rows, await staged(this.stage, path), 'zstd')}`);
-      await rm(this.job.scratch(`rows-${path}`));
+      await this.exporter.run(`SET threads = 1; ${copyToParquet(rows, await staged(this.stage, path), 'zstd')}`);
+      await rm(this.exporter.scratch(`rows-${path}`));
     }
   }
 
   /** LLaMA-Factory keeps one such file for a whole folder, so other entries in it stay. */
   async writeDatasetInfo(): Promise<void> {
-    const { layout, report } = this;
-    const target = layout.pathOf(layout.datasetInfo);
+    const { names, report } = this;
+    const target = names.pathOf(names.datasetInfo);
     const info = tryParse(
       await readFile(target, 'utf8').catch((e) => (systemCode(e) === 'ENOENT' ? '{}' : Promise.reject(e))),
     );
@@ -93,20 +93,20 @@ export class Sink {
         'OUTPUT_EXISTS',
         `${target} is not a JSON object. Repair or move it, or choose another output.`,
       );
-    const stem = layout.extension ? basename(layout.name, extname(layout.name)) : layout.name;
+    const stem = names.extension ? basename(names.name, extname(names.name)) : names.name;
     const entries = report.files.map(({ path, split }) => [
       split ? `${stem}_${split}` : stem,
       datasetInfo(basename(path)),
     ]);
     const text = JSON.stringify({ ...info, ...Object.fromEntries(entries) }, null, 2);
-    await writeFile(await staged(this.stage, layout.datasetInfo), `${text}\n`);
-    report.sideFiles.push(layout.datasetInfo);
+    await writeFile(await staged(this.stage, names.datasetInfo), `${text}\n`);
+    report.sideFiles.push(names.datasetInfo);
   }
 
   /** Writes the report, with the options that led to it and the Hub sources, which `push` credits. */
   async finish(options: object): Promise<void> {
     for (const lines of this.open.values()) await lines.flush();
-    const sources = this.job.source.manifest.sources.filter(({ dataset }) => dataset);
+    const sources = this.exporter.source.manifest.sources.filter(({ dataset }) => dataset);
     const origin = JSON.parse(this.cleaned(JSON.stringify({ options, sources })));
     const text = JSON.stringify({ ...this.report, ...origin }, null, 2);
     await writeFile(this.stage.report, `${text}\n`);
@@ -117,14 +117,14 @@ export class Sink {
   }
 
   private cleaned(json: string): string {
-    return this.job.redactor?.json(json) ?? json;
+    return this.exporter.redactor?.json(json) ?? json;
   }
 
   private async lines(path: string): Promise<Lines> {
     let lines = this.open.get(path);
     if (!lines) {
       const isParquet = /\.parquet$/i.test(path);
-      lines = await Lines.create(isParquet ? this.job.scratch(`rows-${path}`) : await staged(this.stage, path));
+      lines = await Lines.create(isParquet ? this.exporter.scratch(`rows-${path}`) : await staged(this.stage, path));
       this.open.set(path, lines);
     }
     return lines;

@@ -1,4 +1,4 @@
-import type { Job } from '../exporter.js';
+import type { Exporter } from '../exporter.js';
 import { BAND_SIZE, BANDS } from './fingerprints.js';
 
 /** Older sessions rank first and are the ones kept, so that new data displaces nothing. */
@@ -29,16 +29,19 @@ const SIMILAR = `
   WHERE similarity(a.whole, b.whole) >= 0.8 AND similarity(a.written, b.written) >= 0.5
   GROUP BY ALL`;
 
-export async function dropDuplicates(job: Job): Promise<void> {
-  await job.drop('duplicate', `SELECT session_id, match FROM (${EQUAL}) WHERE match <> session_id`);
-  if (job.settings.dedup !== 'near') return;
-  await job.run(
+export async function dropDuplicates(exporter: Exporter): Promise<void> {
+  await exporter.drop('duplicate', `SELECT session_id, match FROM (${EQUAL}) WHERE match <> session_id`);
+  if (exporter.settings.dedup !== 'near') return;
+  await exporter.run(
     'CREATE MACRO similarity(a, b) AS list_avg(list_transform(a, lambda value, n: (value = b[n])::INTEGER))',
   );
-  await job.drop('near_duplicate', SIMILAR);
+  await exporter.drop('near_duplicate', SIMILAR);
 }
 
 /** Moving a copy to its original's split would tear it from its family, or move rows that were there before it. */
-export async function dropStraddlingDuplicates(job: Job): Promise<void> {
-  await job.drop('duplicate_in_other_split', `SELECT session_id, match FROM (${EQUAL}) WHERE split <> match_split`);
+export async function dropStraddlingDuplicates(exporter: Exporter): Promise<void> {
+  await exporter.drop(
+    'duplicate_in_other_split',
+    `SELECT session_id, match FROM (${EQUAL}) WHERE split <> match_split`,
+  );
 }

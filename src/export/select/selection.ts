@@ -1,7 +1,7 @@
 import { copyToParquet, readParquet } from '../../duckdb/parquet.js';
 import { TracetabError } from '../../errors.js';
 import { SESSIONS } from '../../schema/tables.js';
-import type { Job } from '../exporter.js';
+import type { Exporter } from '../exporter.js';
 import { CREATE_LENDERS } from '../load/borrowed.js';
 import { copyTexts } from '../load/texts.js';
 import { hasRows, invalid } from '../options.js';
@@ -16,43 +16,43 @@ const WITH_LENDERS = 'SELECT session_id FROM kept UNION SELECT lender_id FROM le
  * Decides which sessions are exported and to which split, and readies their text. `material` is the events of which a
  * session needs one.
  */
-export async function select(job: Job, benchmark: Benchmark | null, material: string | null): Promise<void> {
-  const { format, dedup, split, sample, seed } = job.settings;
-  await pick(job);
-  if (format === 'kto') await job.drop('no_label', 'SELECT session_id FROM picks WHERE label IS NULL');
-  if (format === 'dpo') await job.drop('no_reward', 'SELECT session_id FROM sessions WHERE reward IS NULL');
+export async function select(exporter: Exporter, benchmark: Benchmark | null, material: string | null): Promise<void> {
+  const { format, dedup, split, sample, seed } = exporter.settings;
+  await pick(exporter);
+  if (format === 'kto') await exporter.drop('no_label', 'SELECT session_id FROM picks WHERE label IS NULL');
+  if (format === 'dpo') await exporter.drop('no_reward', 'SELECT session_id FROM sessions WHERE reward IS NULL');
   if (material)
-    await job.drop(
+    await exporter.drop(
       'no_example',
       `SELECT session_id FROM picks ANTI JOIN (FROM events WHERE ${material}) USING (session_id)`,
     );
-  await job.run(CREATE_LENDERS);
+  await exporter.run(CREATE_LENDERS);
   if (hasRows(format))
-    await job.drop('missing_history', 'SELECT DISTINCT session_id FROM lenders WHERE last_seq IS NULL');
+    await exporter.drop('missing_history', 'SELECT DISTINCT session_id FROM lenders WHERE last_seq IS NULL');
   const needsSurvey = dedup || split || benchmark || format === 'dpo';
   if (needsSurvey) {
-    await copyTexts(job, WITH_LENDERS, benchmark !== null);
-    await survey(job, benchmark);
+    await copyTexts(exporter, WITH_LENDERS, benchmark !== null);
+    await survey(exporter, benchmark);
   }
-  if (benchmark) await job.drop('overlap', 'SELECT session_id, match, seq FROM survey WHERE match IS NOT NULL');
-  if (dedup) await dropDuplicates(job);
+  if (benchmark) await exporter.drop('overlap', 'SELECT session_id, match, seq FROM survey WHERE match IS NOT NULL');
+  if (dedup) await dropDuplicates(exporter);
   if (split) {
-    await assignSplits(job, split);
-    await dropStraddlingDuplicates(job);
+    await assignSplits(exporter, split);
+    await dropStraddlingDuplicates(exporter);
   }
   if (sample)
-    await job.drop(
+    await exporter.drop(
       'not_sampled',
       `SELECT session_id FROM kept ORDER BY ${lot('sample', seed, 'session_id')}, 1 OFFSET ${sample}`,
     );
-  if (!needsSurvey && format !== 'tables') await copyTexts(job, WITH_LENDERS, false);
+  if (!needsSurvey && format !== 'tables') await copyTexts(exporter, WITH_LENDERS, false);
 }
 
 /** The user's SQL runs in the dataset's own database, where it can see any table that they made. */
-async function pick(job: Job): Promise<void> {
-  const { where, sessions, label, signal } = job.settings;
+async function pick(exporter: Exporter): Promise<void> {
+  const { where, sessions, label, signal } = exporter.settings;
   const run = (flag: string, sql: string) =>
-    job.source.database.rows(sql, { signal }).catch((error) => Promise.reject(explained(error, flag)));
+    exporter.source.database.rows(sql, { signal }).catch((error) => Promise.reject(explained(error, flag)));
   // A line of its own, so that a trailing comment ends there.
   const enclosed = (sql: string) => `(\n${sql.replace(/;\s*$/, '')}\n)`;
   const parts = {
@@ -64,12 +64,12 @@ async function pick(job: Job): Promise<void> {
   const given = Object.entries(parts).filter(([, sql]) => sql);
   for (const [flag, sql] of given) await run(flag, `SELECT 1 FROM sessions WHERE ${sql} LIMIT 0`);
 
-  const path = job.scratch('picks.parquet');
+  const path = exporter.scratch('picks.parquet');
   const query = `
     SELECT session_id, ${parts['--label'] ?? 'NULL'}::BOOLEAN AS label
     FROM sessions WHERE ${parts['--where'] ?? 'true'} AND ${parts['--sessions'] ?? 'true'}`;
   await run(given.map(([flag]) => flag).join(' or '), copyToParquet(query, path, 'none'));
-  await job.run(`
+  await exporter.run(`
     CREATE TABLE picks AS SELECT *, NULL::VARCHAR AS split FROM ${readParquet(path)};
     CREATE TABLE dropped (session_id VARCHAR, reason VARCHAR, match VARCHAR, seq INTEGER);
     CREATE VIEW kept AS FROM picks ANTI JOIN dropped USING (session_id)`);

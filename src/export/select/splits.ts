@@ -1,5 +1,5 @@
 import { literal } from '../../duckdb/text.js';
-import type { Job } from '../exporter.js';
+import type { Exporter } from '../exporter.js';
 
 /**
  * A family is known by the first prompt and response of its topmost member. Unlike an id, that is the same in a copy of
@@ -39,15 +39,15 @@ export function lot(purpose: string, seed: number, key: string): string {
   return `('0x' || left(md5('${purpose} ${seed} ' || ${key}), 13))::BIGINT / ${16 ** 13}`;
 }
 
-export async function assignSplits(job: Job, shares: Readonly<Record<string, number>>): Promise<void> {
-  const { groupBy = 'family', seed } = job.settings;
+export async function assignSplits(exporter: Exporter, shares: Readonly<Record<string, number>>): Promise<void> {
+  const { groupBy = 'family', seed } = exporter.settings;
   const names = Object.keys(shares).sort();
   let sum = 0;
   const cases = names.map((name) => {
     sum += shares[name] as number;
     return `WHEN lot < ${name === names.at(-1) ? 1 : sum} THEN ${literal(name)}`;
   });
-  await job.run(`
+  await exporter.run(`
     UPDATE picks SET split = CASE ${cases.join(' ')} END
     FROM (
       SELECT session_id, ${lot('split', seed, `coalesce(f.${groupBy}, f.family)`)} AS lot

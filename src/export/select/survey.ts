@@ -1,6 +1,6 @@
 import { createHash } from 'node:crypto';
 import { promptOf } from '../examples/pairs.js';
-import type { Job } from '../exporter.js';
+import type { Exporter } from '../exporter.js';
 import { readSessions } from '../load/sessions.js';
 import { readLines, withLines } from '../output/lines.js';
 import type { Benchmark } from './benchmark.js';
@@ -27,14 +27,14 @@ const BOILERPLATE = `
   ORDER BY count(DISTINCT prompt) DESC, line LIMIT 50000`;
 
 /** Reads the kept sessions once, and makes `survey` with a short row for each. */
-export async function survey(job: Job, benchmark: Benchmark | null): Promise<void> {
-  const { dedup, split, format } = job.settings;
+export async function survey(exporter: Exporter, benchmark: Benchmark | null): Promise<void> {
+  const { dedup, split, format } = exporter.settings;
 
   const boilerplate =
-    dedup === 'near' && new Set((await job.run<{ line: string }>(BOILERPLATE)).map(({ line }) => line));
-  const path = job.scratch('survey.jsonl');
+    dedup === 'near' && new Set((await exporter.run<{ line: string }>(BOILERPLATE)).map(({ line }) => line));
+  const path = exporter.scratch('survey.jsonl');
   await withLines(path, async (lines) => {
-    for await (const session of readSessions(job, { events: benchmark ? 'true' : 'is_active', untouched: true })) {
+    for await (const session of readSessions(exporter, { events: benchmark ? 'true' : 'is_active', untouched: true })) {
       const { session_id, events } = session;
       const prompt = format === 'dpo' && promptOf(session);
       const row = {
@@ -47,5 +47,5 @@ export async function survey(job: Job, benchmark: Benchmark | null): Promise<voi
       await lines.write(JSON.stringify(row));
     }
   });
-  await job.run(`CREATE TABLE survey AS FROM ${readLines(path, SHAPE)}`);
+  await exporter.run(`CREATE TABLE survey AS FROM ${readLines(path, SHAPE)}`);
 }

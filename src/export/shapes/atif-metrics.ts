@@ -1,4 +1,4 @@
-export interface Usage {
+export interface EventUsage {
   input_tokens: number | null;
   cache_read_tokens: number | null;
   cache_write_tokens: number | null;
@@ -14,7 +14,7 @@ export function known<T extends object>(fields: T): Partial<T> | undefined {
   return entries.length ? (Object.fromEntries(entries) as Partial<T>) : undefined;
 }
 
-export function metricsOf(usage: Usage) {
+export function metricsOf(usage: EventUsage) {
   const { input_tokens, cache_read_tokens, cache_write_tokens, cache_write_1h_tokens } = usage;
   return known({
     prompt_tokens: input_tokens === null ? null : input_tokens + (cache_read_tokens ?? 0) + (cache_write_tokens ?? 0),
@@ -29,7 +29,7 @@ export function metricsOf(usage: Usage) {
   });
 }
 
-export function finalMetricsOf(usage: Usage, total_steps: number) {
+export function finalMetricsOf(usage: EventUsage, total_steps: number) {
   const { prompt_tokens, completion_tokens, cached_tokens, cost_usd } = metricsOf(usage) ?? {};
   return {
     total_prompt_tokens: prompt_tokens,

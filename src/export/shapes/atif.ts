@@ -1,15 +1,15 @@
 // Harbor's Agent Trajectory Interchange Format, v1.7.
 import { toolsOf } from '../examples/tools.js';
-import { View } from '../examples/view.js';
+import { ModelView } from '../examples/view.js';
 import { isStanding, isToolList, type SessionEvent } from '../load/event.js';
 import { SEEN } from '../load/sessions.js';
 import { type Step, type StepCall, stepsOf } from '../load/steps.js';
-import { finalMetricsOf, known, metricsOf, type Usage } from './atif-metrics.js';
+import { type EventUsage, finalMetricsOf, known, metricsOf } from './atif-metrics.js';
 import { RawJson, stringify } from './json.js';
 import { functionTools } from './row-format.js';
 import { type Child, extraOf, fileStem, type SessionFormat, SHOWN } from './session-format.js';
 
-interface Extra extends Usage {
+interface Extra extends EventUsage {
   timestamp: number | null;
   author: string | null;
   model: string | null;
@@ -54,7 +54,7 @@ export const atif: SessionFormat = {
 
 function stepsFor(events: readonly SessionEvent[], children: Set<Child>): object[] {
   const grouped = new Map(stepsOf(events).map((step) => [step.event, step]));
-  const view = new View();
+  const view = new ModelView();
   const steps: object[] = [];
   for (const event of events) {
     if (event.is_active) view.apply(event);

@@ -1,4 +1,4 @@
-import { isTurn, type Turn } from '../examples/training-chat.js';
+import { type AssistantTurn, isTurn } from '../examples/training-chat.js';
 import { functionTools, type RowFormat } from './row-format.js';
 
 export const openai: RowFormat = {
@@ -19,7 +19,7 @@ export const openai: RowFormat = {
   },
 };
 
-function response({ content, calls }: Turn, isTarget: boolean): object {
+function response({ content, calls }: AssistantTurn, isTarget: boolean): object {
   const tool_calls = calls.map(({ id, name, arguments: text }) => ({
     id,
     type: 'function',

@@ -1,6 +1,6 @@
 import type { Example } from '../examples/examples.js';
-import type { Tools } from '../examples/tools.js';
-import type { Session } from '../load/sessions.js';
+import type { OfferedTools } from '../examples/tools.js';
+import type { LoadedSession } from '../load/sessions.js';
 import type { ExportReport } from '../report.js';
 
 /** Column names with their DuckDB types, for Parquet. */
@@ -12,7 +12,7 @@ export interface RowFormat {
   canMask: boolean;
   /** False if the format forbids other keys, so that provenance goes to a side file. */
   holdsProvenance: boolean;
-  row(example: Example, session: Session, report: ExportReport): object;
+  row(example: Example, session: LoadedSession, report: ExportReport): object;
 }
 
 export const PROVENANCE = {
@@ -27,7 +27,11 @@ export const PROVENANCE = {
 } as const satisfies Shape;
 
 /** Unknown is an empty string here. `datasets` types a column by the first rows, and then fails on text after nulls. */
-export function provenanceOf(session: Session, seq: number, tools: Tools): Record<keyof typeof PROVENANCE, unknown> {
+export function provenanceOf(
+  session: LoadedSession,
+  seq: number,
+  tools: OfferedTools,
+): Record<keyof typeof PROVENANCE, unknown> {
   return {
     session_id: session.session_id,
     seq,
@@ -40,6 +44,6 @@ export function provenanceOf(session: Session, seq: number, tools: Tools): Recor
   };
 }
 
-export function functionTools({ list }: Tools): object[] {
+export function functionTools({ list }: OfferedTools): object[] {
   return list.map((tool) => ({ type: 'function', function: tool }));
 }

@@ -1,14 +1,14 @@
 import { createHash } from 'node:crypto';
 import type { SessionEvent } from '../load/event.js';
-import type { Reading, Session } from '../load/sessions.js';
+import type { LoadedSession, SessionQuery } from '../load/sessions.js';
 
 /** A format with one document for each session. */
 export interface SessionFormat {
   /** Tells its files from any others in a folder. */
   suffix: string;
-  reading: Reading;
+  reading: SessionQuery;
   /** Null if the session has nothing to show. `hasFiles` if its relatives lie beside it, each in a file. */
-  document(session: Session & Family, hasFiles: boolean): string | null;
+  document(session: LoadedSession & Family, hasFiles: boolean): string | null;
 }
 
 export interface Child {

@@ -1,5 +1,5 @@
 // LLaMA-Factory's dialect. It skips any row whose turns do not alternate, so neighbours on one side are merged.
-import { isTurn, type Turn } from '../examples/training-chat.js';
+import { type AssistantTurn, isTurn } from '../examples/training-chat.js';
 import { tally } from '../report.js';
 import { RawJson, stringify } from './json.js';
 import type { RowFormat } from './row-format.js';
@@ -13,7 +13,7 @@ export const sharegpt: RowFormat = {
   holdsProvenance: false,
   row({ history, last, targets, tools }, _, report) {
     const conversations: { from: string; value: string }[] = [];
-    let waiting: Turn[] = [];
+    let waiting: AssistantTurn[] = [];
     const answer = () => {
       if (waiting.length) conversations.push(modelTurn(waiting));
       const hasCalls = waiting.some(({ calls }) => calls.length);
@@ -41,7 +41,7 @@ export const sharegpt: RowFormat = {
 };
 
 /** Of responses in a row, only the last can have calls. */
-function modelTurn(turns: readonly Turn[]): { from: string; value: string } {
+function modelTurn(turns: readonly AssistantTurn[]): { from: string; value: string } {
   const joined = (texts: (string | null)[]) => texts.filter(Boolean).join('\n\n');
   const thinking = joined(turns.map((turn) => turn.thinking)).replace(TAGS, '< ');
   const thought = thinking && `<think>\n${thinking}\n</think>\n\n`;

@@ -4,25 +4,25 @@ import { tablePaths, writeManifest } from '../../dataset/manifest.js';
 import { copyToParquet } from '../../duckdb/parquet.js';
 import { literal } from '../../duckdb/text.js';
 import { TABLE_NAMES, type TableName } from '../../schema/tables.js';
-import type { Job } from '../exporter.js';
-import type { Sink } from '../output/writer.js';
+import type { Exporter } from '../exporter.js';
+import type { ExportWriter } from '../output/writer.js';
 
-export async function writeTables(job: Job, sink: Sink): Promise<void> {
-  const manifest = { ...job.source.manifest, is_archive: false, inputs_digest: undefined };
-  const { redact, secrets = [], thinking, threads, signal } = job.settings;
+export async function writeTables(exporter: Exporter, writer: ExportWriter): Promise<void> {
+  const manifest = { ...exporter.source.manifest, is_archive: false, inputs_digest: undefined };
+  const { redact, secrets = [], thinking, threads, signal } = exporter.settings;
   // One thread gives the same row groups every time.
-  await job.run('SET threads = 1');
-  for (const split of sink.layout.splits) {
+  await exporter.run('SET threads = 1');
+  for (const split of writer.names.splits) {
     const chosen = `(FROM kept ${split ? `WHERE split = ${literal(split)}` : ''})`;
-    const folder = await sink.folder(split);
-    const plain = redact ? job.scratch('unredacted') : folder;
+    const folder = await writer.folder(split);
+    const plain = redact ? exporter.scratch('unredacted') : folder;
     const paths = tablePaths(plain);
     const queries = queriesFor(chosen);
     const keptContent = thinking === false ? withoutThinking : undefined;
     if (keptContent && !redact) queries.content = keptContent(queries.content);
     await mkdir(plain, { recursive: true });
     for (const table of TABLE_NAMES)
-      await job.run(copyToParquet(queries[table], paths[table], manifest.options.compression));
+      await exporter.run(copyToParquet(queries[table], paths[table], manifest.options.compression));
     if (redact) {
       const { writeRedactedDataset } = await import('../../dataset/redacted-copy.js');
       await writeRedactedDataset(
@@ -32,8 +32,8 @@ export async function writeTables(job: Job, sink: Sink): Promise<void> {
       );
       await rm(plain, { recursive: true });
     } else await writeManifest(folder, manifest);
-    const [{ count = 0 } = {}] = await job.run<{ count: number }>(`SELECT count(*) AS count FROM ${chosen}`);
-    Object.assign(sink.fileOf(split), { sessions: count, examples: count });
+    const [{ count = 0 } = {}] = await exporter.run<{ count: number }>(`SELECT count(*) AS count FROM ${chosen}`);
+    Object.assign(writer.fileOf(split), { sessions: count, examples: count });
   }
 }
 

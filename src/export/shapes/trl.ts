@@ -2,7 +2,7 @@
 
 import type { Example } from '../examples/examples.js';
 import type { Pair } from '../examples/pairs.js';
-import { isTurn, type Message, type Turn } from '../examples/training-chat.js';
+import { type AssistantTurn, type ChatMessage, isTurn } from '../examples/training-chat.js';
 import { RawJson } from './json.js';
 import { functionTools, type RowFormat, type Shape } from './row-format.js';
 
@@ -45,7 +45,7 @@ function promptAndCompletion({ history, last, tools }: Example): object {
   return { prompt: history.flatMap(withResults), completion: [response(last)], tools: functionTools(tools) };
 }
 
-function withResults(message: Message): object[] {
+function withResults(message: ChatMessage): object[] {
   if (!isTurn(message)) return [message];
   const results = message.calls.map(({ id, name, result }) => ({
     role: 'tool',
@@ -56,7 +56,7 @@ function withResults(message: Message): object[] {
   return [response(message), ...results];
 }
 
-function response({ content, thinking, calls }: Turn): object {
+function response({ content, thinking, calls }: AssistantTurn): object {
   const tool_calls = calls.map(({ id, name, arguments: text }) => ({
     id,
     type: 'function',

@@ -8,7 +8,7 @@ import type { HubOptions } from '../../hub/environment.js';
 import { HubFailure } from '../../hub/failure.js';
 import { inParallel } from '../../hub/parallel.js';
 import type { Snapshot } from '../../hub/snapshot.js';
-import type { FailedRepository, InputFile, Supply, Verdict } from '../input.js';
+import type { Downloader, FailedRepository, InputFile, Rejection } from '../input.js';
 import { isSidecar, sessionFolders } from './selection.js';
 
 /** Without the cache, no download begins while this much waits to be decoded. */
@@ -41,13 +41,13 @@ interface Item {
   entry: Entry;
   repository: Repository;
   bundle: Bundle;
-  verdict?: Verdict | undefined;
+  rejection?: Rejection | undefined;
 }
 
 const newBundle = (): Bundle => ({ items: [], unfetched: 0, undecoded: 0 });
 const bytesOf = ({ items }: Bundle) => items.reduce((sum, { entry }) => sum + entry.size, 0);
 
-export class HubSupply implements Supply {
+export class HubDownloader implements Downloader {
   downloaded = 0;
   readonly failures: FailedRepository[] = [];
   private readonly items = new Map<InputFile, Item>();
@@ -72,7 +72,7 @@ export class HubSupply implements Supply {
     const bundles = new Map<string, Bundle>();
     return entries.map((entry) => {
       const file = inputOf(entry);
-      if (!file.isSupplied) return file;
+      if (!file.isRemote) return file;
       const key = sessionOf(entry.path) ?? entry.path;
       const bundle = isSidecar(entry.path) ? repository.sidecars : (bundles.get(key) ?? newBundle());
       if (bundle !== repository.sidecars) bundles.set(key, bundle);
@@ -83,7 +83,11 @@ export class HubSupply implements Supply {
     });
   }
 
-  async fetch(files: readonly InputFile[], arrived: (file: InputFile, verdict?: Verdict) => void, signal: AbortSignal) {
+  async fetch(
+    files: readonly InputFile[],
+    arrived: (file: InputFile, rejection?: Rejection) => void,
+    signal: AbortSignal,
+  ) {
     const wanted = new Set(files.map((file) => this.items.get(file) as Item));
     // An update asks only for what changed, but a changed log still reads its unchanged neighbours.
     const bundles = new Set([...wanted].flatMap(({ repository, bundle }) => [repository.sidecars, bundle]));
@@ -99,7 +103,7 @@ export class HubSupply implements Supply {
     await withHub({ ...this.options, signal }, (hub) =>
       inParallel(queue, async (item) => {
         const { repository, bundle } = item;
-        item.verdict = await this.download(hub, item).catch(async (error) => {
+        item.rejection = await this.download(hub, item).catch(async (error) => {
           // Closing aborts the other transfers, whose errors must not hide this one.
           fatal ??= error;
           await hub.close();
@@ -109,7 +113,7 @@ export class HubSupply implements Supply {
         if (!--bundle.unfetched) repository.held.push(bundle);
         if (repository.sidecars.unfetched) return;
         const ready = repository.held.splice(0).flatMap(({ items }) => items);
-        for (const each of ready) if (wanted.has(each)) arrived(each.file, each.verdict);
+        for (const each of ready) if (wanted.has(each)) arrived(each.file, each.rejection);
       }),
     );
   }
@@ -127,7 +131,7 @@ export class HubSupply implements Supply {
     });
   }
 
-  private async download(hub: HubClient, item: Item): Promise<Verdict | undefined> {
+  private async download(hub: HubClient, item: Item): Promise<Rejection | undefined> {
     const { repository, bundle, entry } = item;
     throwIfAborted(hub.closed);
     if (!repository.snapshot.isCached && bundle !== repository.sidecars) {

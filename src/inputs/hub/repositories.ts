@@ -8,11 +8,11 @@ import { HubFailure } from '../../hub/failure.js';
 import { inParallel } from '../../hub/parallel.js';
 import { Snapshot } from '../../hub/snapshot.js';
 import type { Filter, FilterOptions } from '../filter.js';
-import type { FailedRepository, Gathered, InputFile, InputSource, Verdict } from '../input.js';
-import { HubSupply } from './downloader.js';
+import type { FailedRepository, Gathered, InputFile, InputSource, Rejection } from '../input.js';
+import { HubDownloader } from './downloader.js';
 import { cannotBeLog, HOLDS_TABLES, holdsTables, select } from './selection.js';
 
-export interface Wanted {
+export interface NamedRepository {
   id: string;
   revision: string;
   /** Folders and files in it. An empty one stands for all. */
@@ -38,7 +38,7 @@ export interface RepositoryOptions extends HubOptions, FilterOptions {
 const MANY = 10;
 
 interface Pinned {
-  wanted: Wanted;
+  wanted: NamedRepository;
   snapshot: Snapshot;
   source: InputSource;
   isSame: boolean;
@@ -46,13 +46,13 @@ interface Pinned {
 
 /** `hasOtherInputs` says that the conversion also reads local files. */
 export function gatherRepositories(
-  repositories: readonly Wanted[],
+  repositories: readonly NamedRepository[],
   filter: Filter,
   options: RepositoryOptions,
   hasOtherInputs: boolean,
 ): Promise<Required<Gathered>> {
-  const supply = new HubSupply(options);
-  const { failures } = supply;
+  const downloader = new HubDownloader(options);
+  const { failures } = downloader;
   const setAside = (id: string, preface: string) => (error: unknown) => {
     if (!(error instanceof HubFailure)) throw error;
     const failure: FailedRepository = { id, code: error.code, message: preface + error.message };
@@ -81,7 +81,7 @@ export function gatherRepositories(
       if (entries)
         listed.set(
           wanted.id,
-          supply.add(snapshot, entries, (entry) => inputOf(snapshot, entry)),
+          downloader.add(snapshot, entries, (entry) => inputOf(snapshot, entry)),
         );
     });
     const failed = new Set(failures.map(({ id }) => id));
@@ -89,13 +89,13 @@ export function gatherRepositories(
       sources: pinned.filter(({ wanted }) => !failed.has(wanted.id)).map(({ source }) => source),
       files: [...listed.values()].flat(),
       unlisted: repositories.map(({ id }) => id).filter((id) => !listed.has(id)),
-      supply,
+      downloader,
       failures,
     };
   });
 }
 
-async function pin(hub: HubClient, wanted: Wanted, options: RepositoryOptions): Promise<Pinned> {
+async function pin(hub: HubClient, wanted: NamedRepository, options: RepositoryOptions): Promise<Pinned> {
   const snapshot = await Snapshot.pin(hub, wanted, options.cache === false ? join(options.scratch, 'hub') : undefined);
   const { commit, license } = snapshot.info;
   const selection = selectionOf(wanted, options);
@@ -110,7 +110,7 @@ async function pin(hub: HubClient, wanted: Wanted, options: RepositoryOptions): 
   return { wanted, snapshot, source, isSame: earlier !== undefined && earlier.selection === selection };
 }
 
-function selectionOf({ paths }: Wanted, { include = [], exclude = [] }: FilterOptions): string | undefined {
+function selectionOf({ paths }: NamedRepository, { include = [], exclude = [] }: FilterOptions): string | undefined {
   const parts = Object.entries({ paths: paths.includes('') ? [] : paths, include, exclude });
   return (
     parts.flatMap(([name, values]) => [values].flat().map((value) => `${name}=${JSON.stringify(value)}`)).join(' ') ||
@@ -118,11 +118,11 @@ function selectionOf({ paths }: Wanted, { include = [], exclude = [] }: FilterOp
   );
 }
 
-async function list(hub: HubClient, snapshot: Snapshot, { paths }: Wanted, filter: Filter): Promise<Entry[]> {
+async function list(hub: HubClient, snapshot: Snapshot, { paths }: NamedRepository, filter: Filter): Promise<Entry[]> {
   const entries = select(await snapshot.list(hub), paths, filter);
   if (holdsTables(entries, paths[0])) throw new HubFailure('BAD_INPUT', HOLDS_TABLES);
   for (const entry of snapshot.info.isGated ? entries : []) {
-    if (verdictOn(entry) || !entry.size || (await snapshot.has(entry))) continue;
+    if (rejectionOf(entry) || !entry.size || (await snapshot.has(entry))) continue;
     await snapshot.checkAccess(hub, entry);
     break;
   }
@@ -130,19 +130,19 @@ async function list(hub: HubClient, snapshot: Snapshot, { paths }: Wanted, filte
 }
 
 function inputOf(snapshot: Snapshot, entry: Entry): InputFile {
-  const verdict = verdictOn(entry);
+  const rejection = rejectionOf(entry);
   return {
     name: entry.path.toWellFormed(),
     dataset: snapshot.name.id,
     revision: snapshot.info.commit,
-    path: verdict ? '' : snapshot.pathOf(entry.path),
+    path: rejection ? '' : snapshot.pathOf(entry.path),
     bytes: entry.size,
     etag: hashOf(entry).toWellFormed(),
-    ...(verdict ? { verdict } : { isSupplied: true }),
+    ...(rejection ? { rejection } : { isRemote: true }),
   };
 }
 
-function verdictOn(entry: Entry): Verdict | undefined {
+function rejectionOf(entry: Entry): Rejection | undefined {
   if (!isSafe(entry)) return { status: 'failed', reason: 'its listed path or hash could lead outside the cache' };
   return cannotBeLog(entry.path) ? { status: 'skipped', reason: 'not a log, by its name' } : undefined;
 }

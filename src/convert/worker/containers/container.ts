@@ -1,6 +1,6 @@
 import type { JsonObject } from '../../../read/json.js';
 
-export interface StoreContext {
+export interface ContainerContext {
   /** A folder for private copies. It is shared with other threads, and removed after the conversion. */
   scratch: string;
   /** Marks another file as read for this one's sessions. */
@@ -10,12 +10,12 @@ export interface StoreContext {
 }
 
 /** A kind of file that holds rows instead of lines of text. */
-export interface Store {
+export interface Container {
   /** The first bytes of such a file, in Latin-1. */
   magic: string;
   /**
    * Yields each record, or in its place what is wrong with it. Throws `NotText` for a store that holds no logs and
    * `DamagedData` for one that cannot be read.
    */
-  rows(path: string, context: StoreContext): AsyncIterable<JsonObject | string>;
+  rows(path: string, context: ContainerContext): AsyncIterable<JsonObject | string>;
 }

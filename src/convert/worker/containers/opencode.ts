@@ -5,15 +5,15 @@ import { setImmediate } from 'node:timers/promises';
 import { messageOf, systemCode } from '../../../errors.js';
 import type { JsonObject } from '../../../read/json.js';
 import { DamagedData, NotText } from '../../../read/unpack.js';
-import type { Store, StoreContext } from './container.js';
+import type { Container, ContainerContext } from './container.js';
 import { Tables } from './opencode-tables.js';
 import { Sqlite } from './sqlite.js';
-import { copyStore } from './sqlite-copy.js';
+import { copyDatabase } from './sqlite-copy.js';
 
 /** libsql frees a query's memory only when the event loop turns. */
 const ROWS_PER_TURN = 200;
 
-export const opencodeSqlite: Store = {
+export const opencodeSqlite: Container = {
   magic: 'SQLite format 3\0',
   async *rows(path, context) {
     try {
@@ -24,7 +24,7 @@ export const opencodeSqlite: Store = {
   },
 };
 
-async function* readCopy(path: string, context: StoreContext): AsyncGenerator<JsonObject | string> {
+async function* readCopy(path: string, context: ContainerContext): AsyncGenerator<JsonObject | string> {
   const wal = await walOf(path, context);
   await context.companion('-shm');
   // Other programs' databases are not worth copying. With a WAL, though, the main file may not have its tables yet.
@@ -32,7 +32,7 @@ async function* readCopy(path: string, context: StoreContext): AsyncGenerator<Js
   const folder = mkdtempSync(join(context.scratch, 'store-'));
   let sqlite: Sqlite | undefined;
   try {
-    copyStore(path, wal, join(folder, 'copy.db'));
+    copyDatabase(path, wal, join(folder, 'copy.db'));
     sqlite = await Sqlite.open(join(folder, 'copy.db'));
     const tables = tablesOf(sqlite);
     const ids = tables.sessionIds();
@@ -46,7 +46,7 @@ async function* readCopy(path: string, context: StoreContext): AsyncGenerator<Js
 }
 
 /** A download cache keeps the WAL beside its link to the store. SQLite keeps it beside the link's target. */
-async function walOf(path: string, { companion, use }: StoreContext): Promise<string> {
+async function walOf(path: string, { companion, use }: ContainerContext): Promise<string> {
   const beside = await companion('-wal');
   if (existsSync(beside) || !lstatSync(path).isSymbolicLink()) return beside;
   const wal = `${realpathSync(path)}-wal`;

@@ -1,6 +1,6 @@
-import type { Store } from './container.js';
+import type { Container } from './container.js';
 
-export const parquet: Store = {
+export const parquet: Container = {
   magic: 'PAR1',
   async *rows(path) {
     // It loads DuckDB, which a worker that meets no Parquet file can do without.

@@ -1,9 +1,9 @@
-import type { Store } from './container.js';
+import type { Container } from './container.js';
 import { opencodeSqlite } from './opencode.js';
 import { parquet } from './parquet.js';
 
-const STORES: readonly Store[] = [opencodeSqlite, parquet];
+const CONTAINERS: readonly Container[] = [opencodeSqlite, parquet];
 
-export function storeFor(head: string): Store | undefined {
-  return STORES.find(({ magic }) => head.startsWith(magic));
+export function containerFor(head: string): Container | undefined {
+  return CONTAINERS.find(({ magic }) => head.startsWith(magic));
 }

@@ -15,7 +15,7 @@ const WAL_HEADER_BYTES = 32;
 const MAX_COPIES = 4;
 
 /** Copies a store that may be in use, together with the rows that are so far only in its WAL. */
-export function copyStore(path: string, wal: string, copy: string): void {
+export function copyDatabase(path: string, wal: string, copy: string): void {
   for (let attempt = 0; attempt < MAX_COPIES; attempt++) {
     const before = generationOf(path, wal);
     copyPrivately(path, copy);
