@@ -9,7 +9,7 @@ export type Handler<State> = (record: JsonObject, chat: Conversation, state: Sta
 
 export interface Handlers<State> {
   /** Whether a record is the header of a new session. It also goes to the handler for its type, if there is one. */
-  isHeader?(record: JsonObject): boolean;
+  isHeader?(record: JsonObject, log: Log): boolean;
   /** Whether another record shows that a new session has begun, though with no header. */
   beginsAnew?(record: JsonObject, state: State): boolean;
   /** Describes a session. `record` is its header, or empty if it has none. */
@@ -22,6 +22,8 @@ export interface Handlers<State> {
   typeOf?(record: JsonObject): unknown;
   /** When a record was written, and its id. */
   stamp?(record: JsonObject): { timestamp?: unknown; id?: unknown };
+  /** Runs for each record of a session, after `stamp` and before its handler. */
+  before?: Handler<State>;
   /** A record with no handler is kept as an `unknown` event. */
   on: Record<string, Handler<State>>;
   close?(chat: Conversation, state: State): void;
@@ -42,7 +44,7 @@ export function decoderOf<State>(handlers: Handlers<State>): (log: Log) => (reco
       return chat;
     };
     return (record) => {
-      const isHeader = handlers.isHeader?.(record);
+      const isHeader = handlers.isHeader?.(record, log);
       if (isHeader) begin(record);
       else if (log.current && handlers.beginsAnew?.(record, state)) begin({});
       const handle = on.get(str(handlers.typeOf ? handlers.typeOf(record) : record.type) ?? '');
@@ -50,6 +52,7 @@ export function decoderOf<State>(handlers: Handlers<State>): (log: Log) => (reco
       const chat = log.current ?? (handle && begin({}));
       if (!chat) return log.unknown(record);
       chat.at(handlers.stamp?.(record));
+      handlers.before?.(record, chat, state);
       if (handle) handle(record, chat, state);
       else chat.unknown(record);
     };

@@ -42,6 +42,12 @@ export function* eachObject(value: unknown): Generator<JsonObject> {
   for (const item of each(value)) if (isObject(item)) yield item;
 }
 
+/** Whether any of those objects passes a test. It reads no further than the first that does. */
+export function someObject(value: unknown, test: (item: JsonObject) => boolean): boolean {
+  for (const item of eachObject(value)) if (test(item)) return true;
+  return false;
+}
+
 /** Whether a value is a list, long or not. */
 export function isList(value: unknown): boolean {
   return Array.isArray(value);
