@@ -3,7 +3,7 @@ import { type PeriodOptions, periodOf } from '../analysis/period.js';
 import type { OpenData } from '../convert/open.js';
 import { withData } from './data.js';
 import type { ReadFlags } from './flags.js';
-import { interruption } from './status.js';
+import { invocation } from './invocation.js';
 
 /** `use` also gets the options that every analysis takes. */
 export async function withAnalysisData(
@@ -13,5 +13,5 @@ export async function withAnalysisData(
 ): Promise<void> {
   // A mistyped time should fail before the logs are converted.
   await periodOf({ since, until });
-  await withData(paths, flags, (data) => use(data, { since, until, signal: interruption.signal }));
+  await withData(paths, flags, (data) => use(data, { since, until, signal: invocation.signal }));
 }

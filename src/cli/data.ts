@@ -4,9 +4,8 @@ import { isDataset, type OpenData, openDataset } from '../convert/open.js';
 import { openInputs } from '../convert/open-hub.js';
 import { TracetabError } from '../errors.js';
 import type { ReadFlags } from './flags.js';
-import { origin } from './origin.js';
+import { invocation } from './invocation.js';
 import { notify, withProgress } from './progress.js';
-import { interruption } from './status.js';
 import { reportProblems } from './summary.js';
 
 const FILTER_FLAGS = ['include', 'exclude', 'since', 'until', 'agent'] as const;
@@ -18,7 +17,7 @@ export async function withData(
   use: (data: OpenData) => Promise<void>,
 ): Promise<void> {
   const data = await open(paths, flags);
-  origin.isPrivateTo = data.isPrivateTo;
+  invocation.origin = data;
   try {
     await use(data);
   } finally {
@@ -42,7 +41,7 @@ async function open(paths: string[], flags: ReadFlags): Promise<OpenData> {
   }
   const options = Object.fromEntries(READ_FLAGS.map((name) => [name, flags[name]]));
   const data = await withProgress((onProgress) =>
-    openInputs(paths, { ...options, cache: flags.cache, onNotice: notify, onProgress, signal: interruption.signal }),
+    openInputs(paths, { ...options, cache: flags.cache, onNotice: notify, onProgress, signal: invocation.signal }),
   );
   if (data.report) reportProblems(data.report);
   return data;

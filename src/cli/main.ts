@@ -1,9 +1,11 @@
 #!/usr/bin/env node
-import { CommanderError } from 'commander';
-import { messageOf, systemCode, TracetabError } from '../errors.js';
-import { program } from './program.js';
-import { EXIT, interruption } from './status.js';
-import { errorColors, printable, tell, tellLabelled } from './terminal.js';
+// Ties a command to the process: its arguments, streams, signals and exit code.
+import { messageOf, systemCode } from '../errors.js';
+import { EXIT } from './invocation.js';
+import { run } from './run.js';
+import { errorColors, tellLabelled } from './terminal.js';
+
+const interruption = new AbortController();
 
 // A reader such as `head` that has seen enough is no failure.
 process.stdout.on('error', (error) => {
@@ -28,18 +30,5 @@ for (const [signal, code] of [
   });
 }
 
-try {
-  await program.parseAsync();
-} catch (error) {
-  if (error instanceof CommanderError) process.exitCode = error.exitCode ? EXIT.usage : 0;
-  else if (!interruption.signal.aborted) {
-    const isExpected = error instanceof TracetabError;
-    const text =
-      isExpected || !(error instanceof Error) ? messageOf(error) : `${error.stack}\nPlease report this as a bug.`;
-    // Later lines are laid out already: a list, or a query with a caret under the fault.
-    const [headline = '', ...details] = printable(text).split('\n');
-    tellLabelled('error:', headline, errorColors.red);
-    for (const line of details) tell(line);
-    process.exitCode = isExpected && error.code === 'INVALID_OPTION' ? EXIT.usage : EXIT.failed;
-  }
-}
+const exitCode = await run(process.argv.slice(2), process, interruption.signal);
+process.exitCode ??= exitCode;

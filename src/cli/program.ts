@@ -7,25 +7,37 @@ import { defineExportCommands } from './definitions/export.js';
 import { defineHubCommands } from './definitions/hub.js';
 import { defineInterruptionCommands } from './definitions/interruptions.js';
 import { defineQueryCommands } from './definitions/query.js';
-import { printable } from './terminal.js';
+import { invocation } from './invocation.js';
+import { printable, screenWidth } from './terminal.js';
 
-export const program = new Command('tracetab')
-  .description('Turn coding-agent session logs into Parquet tables, and query them with SQL.')
-  .version(VERSION, '-v, --version')
-  .exitOverride()
-  .showHelpAfterError('Add --help for usage.')
-  .configureOutput({ outputError: (text, write) => write(printable(text)) })
-  .configureHelp({
-    // The list of commands shows what each takes, not the placeholders that gather those words.
-    subcommandTerm: (command) => `${command.name()} ${command.usage().replace('[options]', '').trim()}`,
-    // `help` still works, but would be a group of its own.
-    visibleCommands: (command) => [...command.commands],
-    // Descriptions name their own choices.
-    optionDescription: (option) => option.description,
-  })
-  .addHelpText(
-    'after',
-    `
+/** In a pipe or a file. */
+const HELP_WIDTH = 80;
+
+export function createProgram(): Command {
+  const { stdout, stderr } = invocation;
+  const program = new Command('tracetab')
+    .description('Turn coding-agent session logs into Parquet tables, and query them with SQL.')
+    .version(VERSION, '-v, --version')
+    .exitOverride()
+    .showHelpAfterError('Add --help for usage.')
+    .configureOutput({
+      writeOut: (text) => stdout.write(text),
+      writeErr: (text) => stderr.write(text),
+      getOutHelpWidth: () => screenWidth(stdout) ?? HELP_WIDTH,
+      getErrHelpWidth: () => screenWidth(stderr) ?? HELP_WIDTH,
+      outputError: (text, write) => write(printable(text)),
+    })
+    .configureHelp({
+      // The list of commands shows what each takes, not the placeholders that gather those words.
+      subcommandTerm: (command) => `${command.name()} ${command.usage().replace('[options]', '').trim()}`,
+      // `help` still works, but would be a group of its own.
+      visibleCommands: (command) => [...command.commands],
+      // Descriptions name their own choices.
+      optionDescription: (option) => option.description,
+    })
+    .addHelpText(
+      'after',
+      `
 <data> is a converted dataset, or logs: files, folders, globs, a Hub dataset,
 or - for standard input. Add --help to a command for its flags.
 
@@ -34,11 +46,13 @@ Examples:
   tracetab convert badlogicgames/pi-mono -o pi-mono
   tracetab stats tokens traces --by model,day
   tracetab sql traces "SELECT tool_name, output FROM tool_calls WHERE is_error"`,
-  );
+    );
 
-defineConvertCommands(program.commandsGroup('Convert:'));
-defineQueryCommands(program.commandsGroup('Query:'));
-defineAnalysisCommands(program.commandsGroup('Analyze:'));
-defineInterruptionCommands(program);
-defineExportCommands(program.commandsGroup('Export:'));
-defineHubCommands(program.commandsGroup('Hugging Face Hub:'));
+  defineConvertCommands(program.commandsGroup('Convert:'));
+  defineQueryCommands(program.commandsGroup('Query:'));
+  defineAnalysisCommands(program.commandsGroup('Analyze:'));
+  defineInterruptionCommands(program);
+  defineExportCommands(program.commandsGroup('Export:'));
+  defineHubCommands(program.commandsGroup('Hugging Face Hub:'));
+  return program;
+}

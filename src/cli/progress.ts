@@ -1,17 +1,19 @@
 import type { Progress } from '../convert/options.js';
 import { duration, grouped, size } from '../numbers.js';
+import { invocation } from './invocation.js';
 import { oneLine, tell } from './terminal.js';
 
 /** Tells the person something in mid-work. It takes the bar's line, and the bar goes on below. */
 export function notify(message: string): void {
-  tell(`${process.stderr.isTTY && process.env.TERM !== 'dumb' ? '\r\x1b[K' : ''}${oneLine(message)}`);
+  tell(`${invocation.stderr.isTTY && process.env.TERM !== 'dumb' ? '\r\x1b[K' : ''}${oneLine(message)}`);
 }
 
 /** Runs `work` with a progress bar on standard error, if that is a terminal. */
 export async function withProgress<T>(work: (onProgress?: (progress: Progress) => void) => Promise<T>): Promise<T> {
-  if (!process.stderr.isTTY || process.env.TERM === 'dumb') return work();
+  if (!invocation.stderr.isTTY || process.env.TERM === 'dumb') return work();
   const { SingleBar } = (await import('cli-progress')).default;
   const bar = new SingleBar({
+    stream: invocation.stderr,
     format: '{bar} {text}',
     barCompleteChar: '━',
     barIncompleteChar: '┄',
@@ -26,7 +28,7 @@ export async function withProgress<T>(work: (onProgress?: (progress: Progress) =
       started ??= performance.now();
       const text = describe(progress, performance.now() - started).slice(
         0,
-        Math.max(0, (process.stderr.columns || 80) - 26),
+        Math.max(0, (invocation.stderr.columns || 80) - 26),
       );
       const bytes = Math.max(progress.bytes, progress.downloadedBytes ?? 0);
       bar.update(progress.totalBytes ? Math.min(1, bytes / progress.totalBytes) : 0, { text });

@@ -9,9 +9,8 @@ import { allNullable } from '../duckdb/text.js';
 import { plainValue, type Value } from '../duckdb/values.js';
 import { describeSystemError, systemCode, TracetabError } from '../errors.js';
 import { QUERY_FORMATS, type ResultFlags, type ResultFormat, TEXT_FORMATS } from './flags.js';
-import { origin } from './origin.js';
+import { invocation } from './invocation.js';
 import { formatResult, type Rows } from './result-formats.js';
-import { interruption } from './status.js';
 import { print, screenWidth } from './terminal.js';
 
 const BY_EXTENSION: Record<string, ResultFormat> = {
@@ -47,11 +46,16 @@ export function formatOf({ format, output }: ResultFlags, formats: readonly Resu
 
 /** Runs a query and sends its result where the flags say. */
 export async function deliverQuery(database: Database, query: string, flags: ResultFlags): Promise<void> {
-  const { signal } = interruption;
+  const { signal } = invocation;
   const [format, { output }] = [formatOf(flags), flags];
   if (output && format === 'parquet') {
     const select = allNullable(`\n${query.replace(/[\s;]+$/, '')}\n`);
-    await replaceFile(output, true, (path) => database.rows(copyToParquet(select, path, 'zstd'), { signal }), origin);
+    await replaceFile(
+      output,
+      true,
+      (path) => database.rows(copyToParquet(select, path, 'zstd'), { signal }),
+      invocation.origin,
+    );
   } else if (output && format === 'arrow') {
     const { arrowFile } = await import('../duckdb/arrow-file.js');
     await writeOutput(output, arrowFile(database.stream(query, { signal })));
@@ -59,7 +63,7 @@ export async function deliverQuery(database: Database, query: string, flags: Res
 }
 
 export async function* rowsOf(database: Database, query: string): AsyncGenerator<{ names: string[]; rows: Value[][] }> {
-  for await (const { names, chunk } of database.stream(query, { signal: interruption.signal })) {
+  for await (const { names, chunk } of database.stream(query, { signal: invocation.signal })) {
     yield { names, rows: chunk?.convertRows(plainValue) ?? [] };
   }
 }
@@ -85,7 +89,8 @@ export async function writeOutput(output: string, text: AsyncIterable<string | U
   const write = (path: string) => pipeline(text, createWriteStream(path));
   const existing = await stat(output).catch(() => null);
   // A failed query leaves an older file as it was. A device or a pipe can only be written in place.
-  if (!existing || (existing.isFile() && !output.startsWith('/dev/'))) return replaceFile(output, true, write, origin);
+  if (!existing || (existing.isFile() && !output.startsWith('/dev/')))
+    return replaceFile(output, true, write, invocation.origin);
   await write(output).catch((error) => {
     if (error instanceof TracetabError || !systemCode(error)) throw error;
     throw new TracetabError('OUTPUT_FAILED', `Cannot write to ${output}: ${describeSystemError(error)}.`);

@@ -3,7 +3,7 @@
 import type { ConversionReport, Problem } from '../convert/shared/report.js';
 import { describeFailures } from '../hub/failure.js';
 import { counted, duration, grouped, size } from '../numbers.js';
-import { EXIT } from './status.js';
+import { EXIT, invocation } from './invocation.js';
 import { errorColors, oneLine, tell, tellLabelled } from './terminal.js';
 
 const MAX_LISTED = 10;
@@ -26,7 +26,7 @@ export function reportProblems({
   );
   list(errorColors.red('failed:'), 'failed files', failed);
   for (const line of describeFailures(failedRepositories)) tell(`${errorColors.red('failed:')} ${oneLine(line)}`);
-  if (failed.length || failedRepositories.length) process.exitCode = EXIT.partial;
+  if (failed.length || failedRepositories.length) invocation.exitCode = EXIT.partial;
 }
 
 export function summarize(report: ConversionReport, output: string, elapsedMs: number): void {

@@ -2,15 +2,21 @@
 import { once } from 'node:events';
 import pico from 'picocolors';
 import { throwIfAborted } from '../errors.js';
-import { interruption } from './status.js';
+import { invocation, type Streams } from './invocation.js';
 import { hanging, wrap } from './wrap.js';
 
-function colorsFor(stream: NodeJS.WriteStream) {
-  return pico.createColors(Boolean(stream.isTTY) && !process.env.NO_COLOR && process.env.TERM !== 'dumb');
+const STYLES = ['bold', 'dim', 'red', 'green', 'yellow', 'magenta', 'cyan'] as const;
+const painted = pico.createColors(true);
+
+/** Styles that leave text plain unless the stream is a terminal that wants colours. */
+function colorsFor(stream: keyof Streams) {
+  const isOn = () => invocation[stream].isTTY && !process.env.NO_COLOR && process.env.TERM !== 'dumb';
+  const styles = STYLES.map((style) => [style, (text: string) => (isOn() ? painted[style](text) : text)]);
+  return Object.fromEntries(styles) as Record<(typeof STYLES)[number], (text: string) => string>;
 }
 
-export const colors = colorsFor(process.stdout);
-export const errorColors = colorsFor(process.stderr);
+export const colors = colorsFor('stdout');
+export const errorColors = colorsFor('stderr');
 
 /** Control codes other than tab and newline, and the marks that reorder text. */
 // biome-ignore lint/suspicious/noControlCharactersInRegex: finding them is the point.
@@ -30,28 +36,28 @@ export function oneLine(text: string): string {
 
 /** A line for the person, on standard error. */
 export function tell(text: string): void {
-  process.stderr.write(`${text}\n`);
+  invocation.stderr.write(`${text}\n`);
 }
 
 /** Sentences for the person, broken between words on a terminal. */
 export function explain(text: string): void {
-  tell(wrap(text, screenWidth(process.stderr)).join('\n'));
+  tell(wrap(text, screenWidth(invocation.stderr)).join('\n'));
 }
 
 /** `text` after a label such as `note:`, which may be indented. */
 export function tellLabelled(label: string, text: string, color = errorColors.dim): void {
-  tell(`${color(label)} ${hanging(text, label.length + 1, screenWidth(process.stderr))}`);
+  tell(`${color(label)} ${hanging(text, label.length + 1, screenWidth(invocation.stderr))}`);
 }
 
 /** A result, on standard output. */
 export async function print(text: string): Promise<void> {
-  const { signal } = interruption;
+  const { signal } = invocation;
   throwIfAborted(signal);
-  if (!process.stdout.write(text)) await once(process.stdout, 'drain', { signal });
+  if (!invocation.stdout.write(text)) await once(invocation.stdout, 'drain', { signal });
 }
 
 /** The terminal's width, or null if the stream is a pipe or a file. */
-export function screenWidth(stream: NodeJS.WriteStream = process.stdout): number | null {
+export function screenWidth(stream = invocation.stdout): number | null {
   return stream.isTTY ? stream.columns || 100 : null;
 }
 

@@ -2,9 +2,9 @@
 import { convertPlanned, type PlannedResult, planDatasets } from '../../convert/each.js';
 import type { ConvertOptions } from '../../convert/options.js';
 import { counted, duration } from '../../numbers.js';
+import { EXIT, invocation } from '../invocation.js';
 import { jsonOf } from '../json.js';
 import { withProgress } from '../progress.js';
-import { EXIT } from '../status.js';
 import { reportProblems } from '../summary.js';
 import { errorColors, oneLine, print, tell } from '../terminal.js';
 
@@ -30,7 +30,7 @@ export async function convertEach(inputs: string[], parent: string, options: Con
     'report' in result ? { id: result.id, output: result.output, ...result.report } : [],
   );
   const failedRepositories = results.flatMap((result) => ('failure' in result ? result.failure : []));
-  if (failedRepositories.length) process.exitCode = datasets.length ? EXIT.partial : EXIT.failed;
+  if (failedRepositories.length) invocation.exitCode = datasets.length ? EXIT.partial : EXIT.failed;
   if (options.json) return print(`${jsonOf({ datasets, failedRepositories })}\n`);
   tell(`${counted(datasets.length, 'dataset')} in ${oneLine(parent)} (${duration(performance.now() - started)})`);
   if (failedRepositories.length) tell(`${failedRepositories.length} failed. Run the same command to try those again.`);

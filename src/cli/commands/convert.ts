@@ -5,9 +5,9 @@ import { hubUri } from '../../hub/name.js';
 import { type SearchOptions, searchHub } from '../../hub/search.js';
 import { readInputList } from '../../inputs/input-list.js';
 import { readSecretsFile } from '../../redact/own-secrets.js';
+import { invocation } from '../invocation.js';
 import { jsonOf } from '../json.js';
 import { notify, withProgress } from '../progress.js';
-import { interruption } from '../status.js';
 import { reportProblems, summarize } from '../summary.js';
 import { errorColors, print, shellWord, tell } from '../terminal.js';
 import { convertEach } from './convert-each.js';
@@ -28,7 +28,7 @@ export async function run(named: string[], flags: Flags): Promise<void> {
     throw usage('Name an output with -o <path>, or with --output-dir <folder>.');
   if ((flags.tag ?? flags.limit) && !flags.hubSearch) throw usage('--tag and --limit need --hub-search.');
   const secrets = await readSecretsFile(secretsFile);
-  const options = { ...flags, secrets, onNotice: notify, signal: interruption.signal };
+  const options = { ...flags, secrets, onNotice: notify, signal: invocation.signal };
   const inputs = [
     ...named,
     ...(flags.fromFile === undefined ? [] : await readInputList(flags.fromFile, options.signal)),

@@ -7,8 +7,8 @@ import { counted, duration, grouped } from '../../numbers.js';
 import { readSecretsFile } from '../../redact/own-secrets.js';
 import { withData } from '../data.js';
 import type { ReadFlags } from '../flags.js';
+import { invocation } from '../invocation.js';
 import { jsonOf } from '../json.js';
-import { interruption } from '../status.js';
 import { errorColors, oneLine, print, tell, tellLabelled } from '../terminal.js';
 
 type Flags = ReadFlags & ExportOptions & { output: string; json?: boolean; secretsFile?: string };
@@ -17,7 +17,7 @@ export async function run(paths: string[], flags: Flags): Promise<void> {
   const { output, json, secretsFile } = flags;
   const secrets = await readSecretsFile(secretsFile);
   // Mistakes are told before any logs are converted.
-  const settings = checkedSettings({ ...flags, secrets, signal: interruption.signal });
+  const settings = checkedSettings({ ...flags, secrets, signal: invocation.signal });
   const layout = new OutputNames(output, settings);
   // These two limit the export as well, so a dataset takes them too.
   const readFlags = paths.some(isDataset) ? { ...flags, threads: undefined, memory: undefined } : flags;

@@ -5,10 +5,10 @@ import { counted, grouped } from '../../numbers.js';
 import type { RowOf } from '../../schema/types.js';
 import { withData } from '../data.js';
 import type { ReadFlags } from '../flags.js';
+import { invocation } from '../invocation.js';
 import { jsonOf } from '../json.js';
 import { type Cell, costText, type Gaps, markedSum } from '../lower-bounds.js';
 import { facts, section } from '../sections.js';
-import { interruption } from '../status.js';
 import { print } from '../terminal.js';
 
 const SHOWN_ROWS = 10;
@@ -46,7 +46,7 @@ const SECTIONS = {
 export async function run(paths: string[], { since, until, ...flags }: ReadFlags & { json?: boolean }): Promise<void> {
   const period = await periodOf({ since, until });
   await withData(paths, flags, async ({ database }) => {
-    const { signal } = interruption;
+    const { signal } = invocation;
     const [totals] = (await database.rows(summaryDuring(period), { signal })) as [RowOf<'summary'>];
     const sections: { key: string; title: string; rows: Row[] }[] = [];
     for (const [key, [title, query]] of Object.entries(SECTIONS)) {

@@ -1,8 +1,8 @@
 import { merge } from '../../convert/merge.js';
 import type { MergeOptions } from '../../convert/options.js';
+import { invocation } from '../invocation.js';
 import { jsonOf } from '../json.js';
 import { withProgress } from '../progress.js';
-import { interruption } from '../status.js';
 import { reportProblems, summarize } from '../summary.js';
 import { print } from '../terminal.js';
 
@@ -10,7 +10,7 @@ export async function run(datasets: string[], flags: MergeOptions & { output: st
   const { output } = flags;
   const started = performance.now();
   const report = await withProgress((onProgress) =>
-    merge(datasets, output, { ...flags, onProgress, signal: interruption.signal }),
+    merge(datasets, output, { ...flags, onProgress, signal: invocation.signal }),
   );
   reportProblems(report);
   if (flags.json) return print(`${jsonOf({ output, ...report })}\n`);

@@ -2,16 +2,16 @@ import { counted, size } from '../../numbers.js';
 import type { PushOptions } from '../../publish/options.js';
 import { pushToHub } from '../../publish/push.js';
 import { readSecretsFile } from '../../redact/own-secrets.js';
+import { invocation } from '../invocation.js';
 import { jsonOf } from '../json.js';
 import { notify } from '../progress.js';
-import { interruption } from '../status.js';
 import { oneLine, print, printable, tell } from '../terminal.js';
 
 const MAX_LISTED = 20;
 
 export async function run(folder: string, id: string, flags: PushOptions & { secretsFile?: string; json?: boolean }) {
   const secrets = await readSecretsFile(flags.secretsFile);
-  const report = await pushToHub(folder, id, { ...flags, secrets, onNotice: notify, signal: interruption.signal });
+  const report = await pushToHub(folder, id, { ...flags, secrets, onNotice: notify, signal: invocation.signal });
   if (flags.json) return print(`${jsonOf(report)}\n`);
 
   const { url, uploaded, deleted } = report;

@@ -4,9 +4,9 @@ import { readSecretsFile } from '../../redact/own-secrets.js';
 import { type ScanReport, scanDataset, scanFiles } from '../../scan/scan.js';
 import { withData } from '../data.js';
 import type { ReadFlags } from '../flags.js';
+import { invocation } from '../invocation.js';
 import { jsonOf } from '../json.js';
 import { deliver } from '../results.js';
-import { interruption } from '../status.js';
 import { explain, print, tell } from '../terminal.js';
 
 interface Flags extends ReadFlags {
@@ -18,7 +18,7 @@ interface Flags extends ReadFlags {
 
 export async function run(paths: string[], flags: Flags): Promise<void> {
   const secrets = await readSecretsFile(flags.secretsFile);
-  const options = { secrets, limit: flags.limit, threads: flags.threads, signal: interruption.signal };
+  const options = { secrets, limit: flags.limit, threads: flags.threads, signal: invocation.signal };
   if (!flags.text) return withData(paths, flags, async (data) => show(await scanDataset(data, options), flags));
   if (!paths.length) throw new TracetabError('INVALID_OPTION', 'No input was given. Name the files to scan.');
   await show(await scanFiles(paths, options), flags);

@@ -6,8 +6,8 @@ import type { RowOf } from '../../schema/types.js';
 import { withAnalysisData } from '../analysis-data.js';
 import { withData } from '../data.js';
 import type { ReadFlags } from '../flags.js';
+import { invocation } from '../invocation.js';
 import { jsonOf } from '../json.js';
-import { interruption } from '../status.js';
 import { oneLine, print, tell } from '../terminal.js';
 import { type ShownEvent, Transcript } from '../transcript.js';
 import { drawTree } from '../tree.js';
@@ -50,7 +50,7 @@ function showTree(paths: string[], prefix: string, flags: ShowFlags): Promise<vo
 function showConversation(paths: string[], prefix: string, flags: ShowFlags): Promise<void> {
   return withData(paths, flags, async ({ database }) => {
     const session = await findSession(database, prefix);
-    const options = { params: [session.session_id], signal: interruption.signal };
+    const options = { params: [session.session_id], signal: invocation.signal };
     const children = await database.rows<RowOf<'sessions'>>(
       'FROM sessions WHERE parent_session_id = $1 ORDER BY created_at, session_id',
       options,
