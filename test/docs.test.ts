@@ -1,10 +1,12 @@
 // Runs every sh, sql and js block of the README and docs/, in order, in a folder with data-samples/ and traces/.
+// A query must give rows on the samples, and an `output` block after a program is what that must print.
 import { cpSync, existsSync, mkdirSync, readdirSync, readFileSync, symlinkSync, writeFileSync } from 'node:fs';
 import { dirname, join, resolve } from 'node:path';
 import { describe, expect, test } from 'vitest';
 import { CLI, start } from './support/cli';
 import { useSamples } from './support/datasets';
 import { SAMPLES, samplesDataset, tempFolder } from './support/files';
+import { SLOW } from './support/slow';
 
 const pages = [
   'README.md',
@@ -41,28 +43,27 @@ describe.each(pages)('%s', (page) => {
     expect(links.filter((link) => !existsSync(join(dirname(page), link)))).toEqual([]);
   });
 
-  test.runIf(blocksOf(text).length)(
-    'has examples that run, and print what it shows',
-    { timeout: 300_000 },
-    async () => {
-      const cwd = userFolder(page);
-      const env = { PATH: `${join(cwd, 'node_modules/.bin')}:${process.env.PATH}` };
-      for (const { language, code, output } of blocksOf(text)) {
-        if (language === 'sql') {
-          await expect(samples.rows(code), code).resolves.toBeInstanceOf(Array);
-          continue;
-        }
-        // A first line such as `// my-decoder.mjs` names the file, for later examples to use.
-        const script = /^\/\/ (\S+\.mjs)\n/.exec(code)?.[1] ?? 'example.mjs';
-        if (language === 'js') writeFileSync(join(cwd, script), code);
-        const [command, ...args] =
-          language === 'js' ? [process.execPath, script] : ['bash', '-e', '-o', 'pipefail', '-c', code];
-        const result = await start(command, args, { cwd, env }).done;
-        expect(result.code, `${code}\n${result.stderr}`).toBe(0);
-        if (output) expect(result.stdout).toBe(output);
-      }
-    },
-  );
+  const queries = blocksOf(text).filter(({ language }) => language === 'sql');
+  const programs = blocksOf(text).filter(({ language }) => language !== 'sql');
+
+  test.runIf(queries.length)('has queries that give rows', async () => {
+    for (const { code } of queries) expect.soft(await samples.rows(code), code).not.toEqual([]);
+  });
+
+  test.runIf(programs.length)('has examples that run, and print what it shows', SLOW, async () => {
+    const cwd = userFolder(page);
+    const env = { PATH: `${join(cwd, 'node_modules/.bin')}:${process.env.PATH}` };
+    for (const { language, code, output } of programs) {
+      // A first line such as `// my-decoder.mjs` names the file, for later examples to use.
+      const script = /^\/\/ (\S+\.mjs)\n/.exec(code)?.[1] ?? 'example.mjs';
+      if (language === 'js') writeFileSync(join(cwd, script), code);
+      const [command, ...args] =
+        language === 'js' ? [process.execPath, script] : ['bash', '-e', '-o', 'pipefail', '-c', code];
+      const result = await start(command, args, { cwd, env }).done;
+      expect(result.code, `${code}\n${result.stderr}`).toBe(0);
+      if (output) expect(result.stdout).toBe(output);
+    }
+  });
 });
 
 test('the column reference is up to date', async () => {

@@ -2,8 +2,8 @@ import { existsSync, readdirSync, readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { describe, expect, test } from 'vitest';
 import { TraceDataset } from '../../dist/index.js';
-import { tracetab } from '../support/cli';
-import { jsonl, logFolder, SAMPLES, tempFolder } from '../support/files';
+import { spawnTracetab, tracetab } from '../support/cli';
+import { jsonl, logFolder, SAMPLES, samplesDataset, tempFolder } from '../support/files';
 import { piLog } from '../support/pi-log';
 
 const DATASET = [
@@ -21,7 +21,7 @@ async function rows(folder, query) {
   return dataset.rows(query).finally(() => dataset.close());
 }
 
-describe.concurrent('convert', () => {
+describe('convert', () => {
   test('a bad line costs that line, a failed file exits 3, and the ledger has every file', async () => {
     const [header, ...rest] = piLog([{}]);
     const logs = logFolder({
@@ -89,14 +89,12 @@ describe.concurrent('convert', () => {
 
   test('reads standard input, and writes the flat table to x.parquet', async () => {
     const cwd = tempFolder();
-    expect(
-      (await tracetab(['convert', '-', '-o', 'x.parquet'], { cwd, input: jsonl([...piLog([{}]), ...piLog([{}, {}])]) }))
-        .code,
-    ).toBe(0);
+    const input = jsonl([...piLog([{}]), ...piLog([{}, {}])]);
+    expect((await spawnTracetab(['convert', '-', '-o', 'x.parquet'], { cwd, input }).done).code).toBe(0);
     expect(readdirSync(cwd)).toEqual(['x.parquet']);
     const query =
       "SELECT count(DISTINCT session_id) AS sessions, count(content_text) AS texts, min(source_file) AS file FROM 'x.parquet'";
-    const { stdout } = await tracetab(['sql', join(SAMPLES, 'pi/first-steps'), query, '--format', 'jsonl'], { cwd });
+    const { stdout } = await tracetab(['sql', samplesDataset(), query, '--format', 'jsonl'], { cwd });
     expect(stdout).toBe('{"sessions":2,"texts":6,"file":"stdin"}\n');
   });
 

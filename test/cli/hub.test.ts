@@ -1,7 +1,7 @@
 import { existsSync, mkdirSync, readdirSync, readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
-import { CLI, start } from '../support/cli';
+import { spawnTracetab } from '../support/cli';
 import { tempFolder } from '../support/files';
 import { piLog, useHub } from '../support/hub';
 import { retryAfter, stallAfter } from '../support/hub-faults.mjs';
@@ -71,7 +71,7 @@ test.each(['SIGINT', 'SIGKILL'])('after %s the same batch does only what is left
   writeFileSync(join(cwd, 'repos.txt'), list);
   const args = ['convert', '--from-file', 'repos.txt', '--output-dir', 'parsed', '--json'];
 
-  const { child, done } = start(process.execPath, [CLI, ...args], { cwd, env: hub.env() });
+  const { child, done } = spawnTracetab(args, { cwd, env: hub.env() });
   hub.inject(/bytes\/b/, stallAfter(100));
   const partial = () => hub.blobs('b/cut.parquet').map((name) => hub.cached('b/cut.parquet', `blobs/${name}`).length);
   await expect.poll(partial, { timeout: 60_000 }).toEqual([100]);

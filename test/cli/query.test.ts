@@ -2,15 +2,14 @@ import { readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { beforeAll, describe, expect, test } from 'vitest';
 import { convert } from '../../dist/index.js';
-import { CLI, start, tracetab } from '../support/cli';
+import { CLI, start, stdoutOf, tracetab } from '../support/cli';
 import { logFolder, samplesDataset, tempFolder } from '../support/files';
 import { piLog } from '../support/pi-log';
 
 const ESCAPE = '\x1b]0;title\x07\x9b31m\u202e';
 const CONTROL = new RegExp(`[${ESCAPE.replace(/[ -~]/g, '')}]`);
-const stdoutOf = async (...args) => (await tracetab(args)).stdout;
 
-describe.concurrent('results', () => {
+describe('results', () => {
   test('json is one array, with numbers as numbers', async () => {
     const query =
       "SELECT sum(9007199254740993) AS big, 1.5 AS dec, 'nan'::DOUBLE AS nan, TIMESTAMPTZ '2026-03-02 09:00Z' AS at, [1] AS list";
@@ -110,7 +109,7 @@ describe.concurrent('results', () => {
   });
 });
 
-describe.concurrent('text from logs sends no control codes', () => {
+describe('text from logs sends no control codes', () => {
   const output = join(tempFolder(), "it's [here]");
   const call = { type: 'toolCall', id: 'c', name: ESCAPE, arguments: { command: ESCAPE } };
   const logs = logFolder({

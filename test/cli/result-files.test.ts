@@ -13,7 +13,7 @@ async function written(query, name, ...flags) {
   return { path, ...(await tracetab(['sql', samplesDataset(), query, '-o', path, ...flags])) };
 }
 
-describe.concurrent('sql -o', () => {
+describe('sql -o', () => {
   test.each([
     ['a.arrow', 5000, []],
     ['a.ARROW', 0, []],

@@ -1,15 +1,11 @@
 // What a person sees on a terminal of a given width.
-import { writeFileSync } from 'node:fs';
-import { join } from 'node:path';
 import { expect, test } from 'vitest';
 import { wrap } from '../../dist/cli/wrap.js';
 import { tracetab } from '../support/cli';
-import { samplesDataset, tempFolder } from '../support/files';
+import { samplesDataset } from '../support/files';
 
 async function onScreen(columns, ...args) {
-  const preload = join(tempFolder(), 'screen.cjs');
-  writeFileSync(preload, `Object.assign(process.stdout, { isTTY: true, columns: ${columns} });`);
-  const { code, stdout } = await tracetab(args, { env: { NODE_OPTIONS: `--require "${preload}"`, NO_COLOR: '1' } });
+  const { code, stdout } = await tracetab(args, { screen: { columns }, env: { NO_COLOR: '1' } });
   expect(code).toBe(0);
   return stdout;
 }
@@ -37,6 +33,14 @@ test('stats tokens is still a table on 80 columns, with the cache in its prompt 
   const text = await onScreen(80, 'stats', 'tokens', samplesDataset(), '--by', 'agent');
   expect(text).toMatch(/^agent +responses +prompt_tokens +output +cost\n/);
   expect(text).toMatch(/^goose +2 +≥3,200 +≥85 /m);
+});
+
+test('a terminal gets colours, unless NO_COLOR is set, and a pipe gets none', async () => {
+  const args = ['show', samplesDataset(), 'e7ec5bcb'];
+  const isColoured = async (options) => (await tracetab(args, options)).stdout.includes('\x1b[');
+  expect(await isColoured({ screen: { columns: 80 } })).toBe(true);
+  expect(await isColoured({ screen: { columns: 80 }, env: { NO_COLOR: '1' } })).toBe(false);
+  expect(await isColoured({})).toBe(false);
 });
 
 test('schema cuts no meaning', async () => {

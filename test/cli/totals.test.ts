@@ -2,13 +2,11 @@
 import { join } from 'node:path';
 import { afterAll, beforeAll, describe, expect, test } from 'vitest';
 import { convert, TraceDataset } from '../../dist/index.js';
-import { tracetab } from '../support/cli';
+import { jsonOf, stdoutOf, tracetab } from '../support/cli';
 import { logFolder, tempFolder } from '../support/files';
 import { piLog } from '../support/pi-log';
 
 const usage = (output, total = 1) => ({ usage: { input: 10, output, cost: { total } } });
-const stdoutOf = async (...args) => (await tracetab(args)).stdout;
-const jsonOf = async (...args) => JSON.parse(await stdoutOf(...args));
 
 async function converted(files) {
   const [logs, folder] = [logFolder(files), join(tempFolder(), 'out')];
@@ -16,7 +14,7 @@ async function converted(files) {
   return { logs, folder };
 }
 
-describe.concurrent('a period', () => {
+describe('a period', () => {
   let logs: string;
   let folder: string;
   let dataset: TraceDataset;
@@ -69,7 +67,7 @@ describe.concurrent('a period', () => {
   });
 });
 
-describe.concurrent('a lower bound', () => {
+describe('a lower bound', () => {
   const files = {
     exact: piLog([{ model: 'exact', ...usage(5) }]),
     partial: piLog([

@@ -5,8 +5,6 @@ import { tracetab } from './cli';
 import { jsonl, tempFolder } from './files';
 import { LoopbackHub } from './hub-server.mjs';
 
-const SETTINGS = /^(?:HF_|HUGGING|XDG_|TRANSFORMERS_|(?:https?|all|no)_proxy$)/i;
-
 /** A loopback Hub for the file's tests. Each test finds it empty, and this process pointed at it with an empty home. */
 export async function useHub() {
   const hub = await LoopbackHub.start();
@@ -16,7 +14,6 @@ export async function useHub() {
     const home = tempFolder();
     hub.cache = join(home, '.cache', 'huggingface', 'hub');
     env = { HOME: home, USERPROFILE: home, HF_ENDPOINT: hub.url };
-    for (const name of Object.keys(process.env)) if (SETTINGS.test(name)) vi.stubEnv(name, undefined);
     setEnv(env);
   });
   afterEach(() => {
