@@ -137,8 +137,6 @@ describe('detection', () => {
   const timestamp = '2026-03-02T09:00:00.000Z';
 
   test.each([
-    ['an STS header', { type: 'session', harness: 'my-agent', id: 'a' }],
-    ['an STS header with a time', { type: 'session', harness: 'my-agent', id: 'a', timestamp }],
     ['an STS prompt', { type: 'message', message: { role: 'user', content: 'Hi', timestamp: 1772442000000 } }],
     ['an STS answer with a time', { type: 'message', timestamp, message: { role: 'assistant', content: 'Hi' } }],
     ['an STS result with a time', { type: 'message', timestamp, message: { role: 'tool', content: 'ok' } }],
@@ -146,6 +144,10 @@ describe('detection', () => {
     ['a VT Code event', { schema_version: '0.4.0', event: { type: 'turn.started' } }],
   ])('%s is not claimed', (_, record) => {
     expect(pi.detect(record)).toBe(false);
+  });
+
+  test.each([{}, { timestamp }])('a header that names its harness is left to STS first: %o', (fields) => {
+    expect(pi.detect({ type: 'session', harness: 'my-agent', id: 'a', ...fields })).toBe('guess');
   });
 
   test('a Pi log that names its harness is still one', async () => {

@@ -1,7 +1,7 @@
-import type { Session } from '../../decode/session.js';
+import type { Conversation } from '../../decode/conversation.js';
 import { contentOf, detailsOf, num, obj, required, str, time } from '../../decode/values.js';
 import type { JsonObject } from '../../read/json.js';
-import { Messages, piUsage } from './messages.js';
+import { PiMessages, piUsage } from './messages.js';
 
 /** The events that one entry became: from `first` up to `end`, after which the branch stood at `head`. */
 interface Span {
@@ -14,37 +14,31 @@ interface Span {
 
 const ENVELOPE = new Set(['type', 'id', 'parentId', 'timestamp']);
 
-// The last three are Oh My Pi's.
-const BOOKKEEPING = new Set<unknown>([
-  'thinking_level_change',
-  'label',
-  'custom',
-  'mode_change',
-  'service_tier_change',
-  'ttsr_injection',
-]);
+/** Entries that the model does not see. The last four are Oh My Pi's. */
+const SETTINGS =
+  /^(?:model_change|thinking_level_change|label|custom|session_init|mode_change|service_tier_change|ttsr_injection)$/;
 
 /** Decodes the tree of entries in one Pi session. */
 export class Entries {
   private readonly spans = new Map<unknown, Span>();
   /** Version 1 has no ids and refers to entries by position, counting the header. */
   private readonly firstSeqs = [0];
-  private readonly messages: Messages;
+  private readonly messages: PiMessages;
 
   constructor(
-    private readonly session: Session,
+    private readonly chat: Conversation,
     /** A fork's header is dated at the moment of forking, so older entries are copies. */
     private readonly forkedAt: number | null,
   ) {
-    this.messages = new Messages(session);
+    this.messages = new PiMessages(chat);
   }
 
-  push(entry: JsonObject, line: number): void {
-    const { session } = this;
+  push(entry: JsonObject): void {
+    const { session, file } = this.chat;
     const id = str(entry.id);
     const timestamp = time(entry.timestamp) ?? time(obj(entry.message).timestamp);
     const is_inherited = timestamp !== null && this.forkedAt !== null && timestamp < this.forkedAt;
-    session.stamp = { source_line: line, timestamp, event_id: id, is_inherited };
+    session.stamp = { source_line: file.line, timestamp, event_id: id, is_inherited };
 
     // An entry whose parent was lost goes on from the one before it.
     const parent = this.spans.get(entry.parentId);
@@ -58,80 +52,56 @@ export class Entries {
   }
 
   private decode(entry: JsonObject): void {
-    const { session, messages } = this;
+    const { chat, messages } = this;
+    const { info, stamp } = chat.session;
     const subtype = str(entry.type);
-    switch (subtype) {
-      case 'message':
-        messages.push(required(entry, 'message'));
-        break;
-      case 'custom_message':
-        messages.addCustom(entry);
-        break;
-      case 'compaction':
-        this.compact(entry);
-        break;
-      case 'branch_summary':
-        messages.addUsage(subtype, piUsage(entry.usage), entry);
-        session.add('context', { subtype, content_text: str(entry.summary), details: detailsOf(entry.details) });
-        break;
-      case 'usage':
-      case 'model_usage': {
-        const kind = str(entry.kind) ?? subtype;
-        const usage_seq = messages.addUsage(kind, piUsage(entry.usage), entry);
-        if (usage_seq !== undefined && /agent|task/i.test(kind)) {
-          session.info.children.push({ relation: 'subagent', seq: null, usage_seq });
-        }
-        break;
-      }
-      case 'session_init':
-        // Oh My Pi writes it for sub-agents only.
-        if (!session.stamp.is_inherited) session.info.relation = 'subagent';
-        session.add('meta', { subtype, details: detailsOf(entry, ENVELOPE) });
-        break;
-      case 'context_edit':
-        this.edit(entry);
-        break;
-      case 'model_change':
-        messages.noteModel(str(entry.modelId) ?? str(entry.model), str(entry.provider));
-        session.add('meta', { subtype, details: detailsOf(entry, ENVELOPE) });
-        break;
-      case 'session_info':
-      case 'title':
-        session.info.title = str(entry.name) ?? str(entry.title) ?? session.info.title;
-        break;
-      default:
-        if (BOOKKEEPING.has(subtype)) session.add('meta', { subtype, details: detailsOf(entry, ENVELOPE) });
-        else session.addUnknown(entry);
-    }
+    if (subtype === 'message') messages.push(required(entry, 'message'));
+    else if (subtype === 'custom_message') messages.addCustom(entry);
+    else if (subtype === 'compaction') this.compact(entry);
+    else if (subtype === 'context_edit') this.edit(entry);
+    else if (subtype === 'branch_summary') {
+      messages.addUsage(subtype, piUsage(entry.usage), entry);
+      chat.context({ text: str(entry.summary) }, { subtype, details: detailsOf(entry.details) });
+    } else if (subtype === 'usage' || subtype === 'model_usage') {
+      const kind = str(entry.kind) ?? subtype;
+      const usage_seq = messages.addUsage(kind, piUsage(entry.usage), entry);
+      if (usage_seq !== undefined && /agent|task/i.test(kind))
+        info.children.push({ relation: 'subagent', seq: null, usage_seq });
+    } else if (subtype === 'session_info' || subtype === 'title') {
+      info.title = str(entry.name) ?? str(entry.title) ?? info.title;
+    } else if (subtype && SETTINGS.test(subtype)) {
+      if (subtype === 'model_change') messages.noteModel(str(entry.modelId) ?? str(entry.model), str(entry.provider));
+      // Oh My Pi writes `session_init` for sub-agents only.
+      if (subtype === 'session_init' && !stamp.is_inherited) info.relation = 'subagent';
+      chat.session.add('meta', { subtype, details: detailsOf(entry, ENVELOPE) });
+    } else chat.unknown(entry);
   }
 
   private compact(entry: JsonObject): void {
-    const { session } = this;
     this.messages.addUsage('compaction', piUsage(entry.usage), entry);
     const firstKept =
       this.spans.get(entry.firstKeptEntryId)?.first ?? this.firstSeqs[num(entry.firstKeptEntryIndex) ?? -1] ?? Infinity;
-    session.add('compaction', {
-      subtype: 'compaction',
-      content_text: str(entry.summary),
-      details: detailsOf(entry.details),
-      replaces: session.conversationBefore(firstKept),
-    });
+    const replaces = this.chat.session.conversationBefore(firstKept);
+    const details = detailsOf(entry.details);
+    this.chat.compaction({ text: str(entry.summary) }, { subtype: 'compaction', details, replaces });
     if (entry.systemMessage) this.messages.setSystem(obj(entry.systemMessage), true);
   }
 
+  /** Removes an earlier entry from what the model sees, or puts other words in its place. */
   private edit(entry: JsonObject): void {
+    const { session } = this.chat;
     const target = this.spans.get(entry.targetId);
-    const replaces = this.session
+    const replaces = session
       .conversation()
       .filter((seq) => target && ((seq >= target.first && seq < target.end) || seq === target.rewritten));
     const { replacement } = entry;
     if (replacement === null || replacement === undefined) {
-      this.session.add('meta', { subtype: 'context_edit', replaces });
+      session.add('meta', { subtype: 'context_edit', replaces });
       return;
     }
     const content = contentOf(obj(replacement).content ?? replacement);
     const role = this.messages.roleOf(target?.first);
-    const { seq } = this.session.add('context', { subtype: 'context_edit', role, replaces, ...content });
+    const { seq } = session.add('context', { subtype: 'context_edit', role, replaces, ...content });
     if (target) target.rewritten = seq;
   }
 }

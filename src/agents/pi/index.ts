@@ -1,9 +1,55 @@
 import { join } from 'node:path';
-import { defineAgent } from '../../decode/agent.js';
-import { legacy } from '../../decode/legacy.js';
-import { piGraph } from './graph.js';
+import { defineAgent, defineFormat } from '../../decode/agent.js';
+import { ignore } from '../../decode/handlers.js';
+import { count, each, isList, obj, required, str } from '../../decode/values.js';
 import { piLog } from './log.js';
-import { piTranscript } from './transcript.js';
+import { PiMessages } from './messages.js';
+import { runName } from './places.js';
+
+/** The debug copy of a sub-agent's messages that the pi-subagents extension keeps in `subagent-artifacts/`. */
+const subagentTranscript = defineFormat({
+  label: 'Pi sub-agent transcript',
+  format: 'pi-subagent-transcript',
+  origin: 'stream',
+  records: ['api_error', 'interruption'],
+  detect: (record) => typeof record.recordType === 'string' && typeof record.runId === 'string' && 'ts' in record,
+  open(log) {
+    let messages: PiMessages | undefined;
+    return (record) => {
+      const runId = str(record.runId);
+      const id = runId && runName(runId, count(record, 'childIndex') ?? 0);
+      if (!messages || (id && id !== messages.chat.session.info.log_id)) {
+        messages = new PiMessages(log.begin({ id, title: record.agent, cwd: record.cwd, relation: 'subagent' }));
+      }
+      const chat = messages.chat.at({ timestamp: record.ts });
+      const subtype = str(record.recordType);
+      // Messages repeat what the tool records hold, and the sub-agent reports its first prompt itself.
+      if (subtype === 'tool_start' || subtype === 'tool_end' || record.sourceEventType === 'initial_prompt') return;
+      if (subtype === 'message') messages.push(required(record, 'message'));
+      else if (subtype === 'stdout' || subtype === 'stderr' || subtype === 'truncated') {
+        chat.session.add('meta', { subtype, content_text: str(record.text) ?? str(record.message) });
+      } else chat.unknown(record, subtype);
+    };
+  },
+});
+
+const firstOf = ([first]: Iterable<unknown>) => obj(first);
+
+/** An analysis made from a Pi session: a graph of its actions, or estimates of how reliable they were. */
+const graph = defineFormat({
+  label: 'Pi graph IR',
+  longLists: ['nodes', 'edges', 'rows'],
+  detect: (record) =>
+    'session_id' in record &&
+    ((isList(record.nodes) && (isList(record.edges) || 'ir' in firstOf(each(record.nodes)))) ||
+      'averageNodeReliability' in record ||
+      'pessimisticPathEstimate' in record ||
+      (isList(record.rows) && 'validatedSuccessEstimate' in firstOf(each(record.rows)))),
+  open({ file }) {
+    file.explainSkip('Pi graph IR, which holds no conversation; convert the Pi session that it was made from');
+    return ignore;
+  },
+});
 
 export const pi = defineAgent({
   agent: 'pi',
@@ -13,5 +59,5 @@ export const pi = defineAgent({
       join(setting('PI_CODING_AGENT_DIR') ?? join(home, '.pi/agent'), 'sessions'),
   ],
   output: { truncations: [/\[Showing (?:lines \d+-\d+|last [\d.]+\w+) of /] },
-  formats: [legacy(piLog), legacy(piTranscript), legacy(piGraph)],
+  formats: [piLog, subagentTranscript, graph],
 });

@@ -1,28 +1,24 @@
-import type { Decoder, Format, Source } from '../../decode/legacy.js';
-import type { Session } from '../../decode/session.js';
-import { type Traits, uuidInFileName } from '../../decode/session-info.js';
-import { Strays } from '../../decode/strays.js';
+// Pi's session file, and the stream that `--mode json` prints.
+import { defineFormat } from '../../decode/agent.js';
+import { type Header, INCIDENTS, type Variant } from '../../decode/header.js';
+import { uuidInFileName } from '../../decode/session-info.js';
 import { obj, required, str, time } from '../../decode/values.js';
 import { isObject, type JsonObject } from '../../read/json.js';
 import { Entries } from './entries.js';
 import { placeOf } from './places.js';
 
-const SESSION: Traits = { agent: 'pi', format: 'pi-session', origin: 'native', copiesAreFaithful: true };
-const STREAM: Traits = { ...SESSION, format: 'pi-stream', origin: 'stream' };
+const STREAM: Variant = { format: 'pi-stream', origin: 'stream' };
 
-/** `--mode json` events. All but `message_end` and `compaction_end` repeat what those two hold. */
+/** All but `message_end` and `compaction_end` repeat what those two hold. */
 const STREAM_EVENT =
   /^(?:(?:agent|turn|message|tool_execution|auto_retry|(?:auto_)?compaction)_(?:start|update|end|settled)|queue_update|entry_appended|advisor_cost_changed)$/;
 
-/**
- * DeepSeek Harness and Hugging Face's STS open with `type: "session"` too. The first has `createdAt`. The second names
- * its `harness`, as a Pi log may, so such a header is only a guess.
- */
-const isHeader = (record: JsonObject) =>
-  record.type === 'session' &&
-  time(record.timestamp) !== null &&
-  !('createdAt' in record || 'delegationDepth' in record) &&
-  typeof record.harness !== 'string';
+/** Other programs open with `type: "session"` too. A header that names a `harness` is Pi's only if STS gives it back. */
+function claimOnHeader(record: JsonObject): boolean | 'guess' {
+  if (record.type !== 'session') return false;
+  if (typeof record.harness === 'string') return 'guess';
+  return time(record.timestamp) !== null && !('createdAt' in record || 'delegationDepth' in record);
+}
 
 /** STS has the same envelope around a chat-style message. Version 1 of Pi's log has a time but no `parentId`. */
 function isMessageEntry(record: JsonObject): boolean {
@@ -33,73 +29,48 @@ function isMessageEntry(record: JsonObject): boolean {
   return typeof record.timestamp === 'string' && (message.role !== 'assistant' || Array.isArray(message.content));
 }
 
+export const piLog = defineFormat({
+  format: 'pi-session',
+  records: INCIDENTS,
+  detect: (record) => claimOnHeader(record) || isMessageEntry(record),
+  open(log) {
+    // A session file and a stream open with the same header. Only the next record tells them apart.
+    let header: JsonObject | null = null;
+    let entries: Entries | null = null;
+    let isStream = false;
+    return (record) => {
+      if (claimOnHeader(record)) {
+        [header, entries] = [record, null];
+        return log.current?.close();
+      }
+      const type = str(record.type) ?? '';
+      if (!entries) {
+        if (!header && !('parentId' in record) && !isMessageEntry(record)) return log.unknown(record);
+        isStream = STREAM_EVENT.test(type);
+        const chat = log.begin(headerOf(header ?? { id: uuidInFileName(log.name) }, log.name), isStream ? STREAM : {});
+        entries = new Entries(chat, isStream ? null : time(header?.timestamp));
+      }
+      if (!isStream || !STREAM_EVENT.test(type)) entries.push(record);
+      else if (type === 'message_end') entries.push({ type: 'message', message: required(record, 'message') });
+      else if (type.endsWith('compaction_end') && record.result)
+        entries.push({ ...obj(record.result), type: 'compaction' });
+    };
+  },
+});
+
+function headerOf(
+  { id, harness, title, cwd, timestamp, parentSession, branchedFrom }: JsonObject,
+  file: string,
+): Header {
+  // The parent is a path on the author's computer. Its file name ends in its id.
+  const parentPath = str(parentSession) ?? str(branchedFrom);
+  const folderOwner = placeOf(file)?.owner;
+  const delegator = folderOwner === id ? null : folderOwner;
+  const parentId = parentPath ? idInPath(parentPath) : delegator;
+  const relation = delegator ? 'subagent' : parentId ? 'fork' : null;
+  return { id, program: str(harness) ?? 'pi', title, cwd, createdAt: timestamp, parentId, relation };
+}
+
 /** A sub-agent's file may have no id in its name. The session whose folder it lies in then stands in for it. */
 const idInPath = (path: string) =>
   uuidInFileName(path) ?? placeOf(path)?.owner ?? /([^/\\_]+?)(?:\.jsonl)?$/.exec(path)?.[1];
-
-export const piLog: Format = {
-  name: 'Pi',
-  agent: 'pi',
-  detect: (record) => isHeader(record) || isMessageEntry(record),
-  guess: (record) => record.type === 'session' && typeof record.harness === 'string',
-  open: (source) => new PiDecoder(source),
-};
-
-class PiDecoder implements Decoder {
-  /** A session file and a stream open with the same header. Only the next record tells them apart. */
-  private header: JsonObject | null = null;
-  private current: { session: Session; entries: Entries } | null = null;
-  private readonly strays: Strays;
-
-  constructor(private readonly source: Source) {
-    this.strays = new Strays(source);
-  }
-
-  push(record: JsonObject): void {
-    if (isHeader(record) || piLog.guess?.(record)) {
-      this.end();
-      this.header = record;
-      return;
-    }
-    if (!this.current && !this.header && !piLog.detect(record) && !('parentId' in record)) {
-      this.strays.keep(record);
-      return;
-    }
-    const type = str(record.type) ?? '';
-    this.current ??= this.open(STREAM_EVENT.test(type) ? STREAM : SESSION);
-    const { session, entries } = this.current;
-    if (session.traits === SESSION || !STREAM_EVENT.test(type)) entries.push(record, this.source.line);
-    else if (type === 'message_end') {
-      entries.push({ type: 'message', message: required(record, 'message') }, this.source.line);
-    } else if (type.endsWith('compaction_end') && record.result) {
-      entries.push({ ...obj(record.result), type: 'compaction' }, this.source.line);
-    }
-  }
-
-  end(): void {
-    this.current?.session.close();
-    this.current = this.header = null;
-  }
-
-  private open(traits: Traits): { session: Session; entries: Entries } {
-    const header = obj(this.header);
-    // The parent is a path on the author's computer. Its file name ends in its id.
-    const parentPath = str(header.parentSession) ?? str(header.branchedFrom);
-    const log_id = this.header ? str(header.id) : uuidInFileName(this.source.name);
-    const folderOwner = placeOf(this.source.name)?.owner;
-    const delegator = folderOwner === log_id ? null : folderOwner;
-    const parent = parentPath ? idInPath(parentPath) : delegator;
-    const session = this.source.openSession({
-      traits,
-      log_id,
-      agent_name: str(header.harness) ?? 'pi',
-      title: str(header.title),
-      cwd: str(header.cwd),
-      created_at: time(header.timestamp),
-      parent_id: parent ?? null,
-      relation: delegator ? 'subagent' : parent ? 'fork' : null,
-    });
-    this.strays.flushInto(session);
-    return { session, entries: new Entries(session, traits === SESSION ? time(header.timestamp) : null) };
-  }
-}

@@ -1,7 +1,7 @@
+import type { Conversation } from '../../decode/conversation.js';
 import type { Event, Outcome, Role, StopReason } from '../../decode/event.js';
 import { addExpanded } from '../../decode/expansion.js';
-import type { Session, ToolSchema } from '../../decode/session.js';
-import { toolKind } from '../../decode/tool-kind.js';
+import type { ToolSchema } from '../../decode/session.js';
 import { totalTokens, type Usage, usageOf } from '../../decode/usage.js';
 import {
   contentOf,
@@ -14,13 +14,11 @@ import {
   obj,
   objects,
   str,
-  time,
   toolInput,
   without,
 } from '../../decode/values.js';
 import type { JsonObject } from '../../read/json.js';
 import { namesOfRun } from './places.js';
-import { typedIn } from './user-text.js';
 
 const STOP_REASONS = new Map<unknown, StopReason>([
   ['stop', 'end'],
@@ -30,17 +28,13 @@ const STOP_REASONS = new Map<unknown, StopReason>([
   ['error', 'error'],
 ]);
 
-const NESTED_OUTCOMES = new Map<unknown, Outcome>([
-  ['ok', 'ok'],
-  ['error', 'error'],
-]);
-
 const ABORT = /(?:(?:Command|Operation) aborted|\[Command cancelled\])$/;
 const SKIP = /^(?:Skipped due to queued user message|\[Command cancelled\])/;
 /** Pi asks for no permission itself. An extension that does gives a reason in its own words. */
 const REFUSAL =
   /^(?:Tool execution was blocked|(?:Tool (?:call|execution) )?(?:blocked|denied|rejected) by (?:the )?(?:user|policy)|(?:The )?user (?:denied|rejected|declined)|Dangerous command blocked)/i;
 
+/** Fields of a result's `details` that repeat text which has rows of its own. */
 const SECOND_COPIES = new Set(['content', 'messages']);
 
 export function piUsage(value: unknown): Usage | null {
@@ -57,40 +51,22 @@ export function piUsage(value: unknown): Usage | null {
 }
 
 /** Decodes Pi's messages, which look the same in a session file, in a stream and inside a sub-agent's result. */
-export class Messages {
-  private model: string | null = null;
-  private provider: string | null = null;
-  private lastResponse: Event | null = null;
+export class PiMessages {
   private readonly roles: Role[] = [];
   private readonly sections = new Map<string, string>();
   private readonly tools = new Map<unknown, ToolSchema>();
 
-  constructor(private readonly session: Session) {}
+  constructor(readonly chat: Conversation) {}
 
   push(message: JsonObject): void {
-    switch (message.role) {
-      case 'user':
-        this.addPrompt(message);
-        break;
-      case 'assistant':
-        this.addResponse(message);
-        break;
-      case 'toolResult':
-        this.addResult(message);
-        break;
-      case 'system':
-        this.setSystem(message, false);
-        break;
-      case 'bashExecution':
-        this.addShellLine(message);
-        break;
-      case 'custom':
-      case 'hookMessage':
-        this.addCustom(message);
-        break;
-      default:
-        this.session.addUnknown(message, str(message.role));
-    }
+    const { role } = message;
+    if (role === 'user') this.addPrompt(message);
+    else if (role === 'assistant') this.addResponse(message);
+    else if (role === 'toolResult') this.addResult(message);
+    else if (role === 'system') this.setSystem(message, false);
+    else if (role === 'bashExecution') this.addShellLine(message);
+    else if (role === 'custom' || role === 'hookMessage') this.addCustom(message);
+    else this.chat.unknown(message, str(role));
   }
 
   roleOf(seq: number | undefined): Role {
@@ -98,21 +74,21 @@ export class Messages {
   }
 
   noteModel(model: string | null, provider: string | null): void {
-    this.model = model ?? this.model;
-    this.provider = provider ?? this.provider;
+    this.chat.model = model ?? this.chat.model;
+    this.chat.provider = provider ?? this.chat.provider;
   }
 
   addCustom(message: JsonObject): void {
     const subtype = str(message.customType) ?? 'custom';
-    this.session.add('context', { subtype, ...contentOf(message.content), details: detailsOf(message.details) });
+    this.chat.session.add('context', { subtype, ...contentOf(message.content), details: detailsOf(message.details) });
   }
 
   /** Spend outside a response. It is the session's current model's unless `record` names another. Returns its seq. */
   addUsage(subtype: string, usage: Usage | null, record: JsonObject): number | undefined {
     if (!usage || !(totalTokens(usage) || usage.cost)) return undefined;
     const named = str(record.model);
-    const provider = named ? str(record.provider) : this.provider;
-    return this.session.add('usage', { subtype, model: named ?? this.model, provider, ...usage }).seq;
+    const provider = named ? str(record.provider) : this.chat.provider;
+    return this.chat.session.add('usage', { subtype, model: named ?? this.chat.model, provider, ...usage }).seq;
   }
 
   /** A system message patches the prompt's sections and the tool list, unless it is a compaction's `whole` copy. */
@@ -132,18 +108,18 @@ export class Messages {
     for (const { name, description, parameters } of objects(message.toolsAdded)) {
       tools.set(name, { name: str(name), description: str(description), parameters: parameters ?? null });
     }
-    this.session.setSystemPrompt([...sections.values()].join('\n\n'));
-    this.session.setTools([...tools.values()]);
+    this.chat.session.setSystemPrompt([...sections.values()].join('\n\n'));
+    this.chat.session.setTools([...tools.values()]);
   }
 
   private addPrompt(message: JsonObject): void {
-    const { session } = this;
+    const { session } = this.chat;
     const content = contentOf(message.content);
     if (message.synthetic === true) {
       session.add('context', { subtype: 'synthetic', ...content });
       return;
     }
-    this.lastResponse = null;
+    this.chat.lastResponse = null;
     // What a forked sub-agent starts with is its parent's conversation with a person.
     const isCopy = session.stamp.is_inherited && !session.parent;
     const author = message.attribution === 'agent' ? 'agent' : isCopy ? 'human' : null;
@@ -151,7 +127,7 @@ export class Messages {
   }
 
   private addResponse(message: JsonObject): void {
-    const { session } = this;
+    const { session } = this.chat;
     const usage = piUsage(message.usage);
     const stop = STOP_REASONS.get(message.stopReason) ?? null;
     const wasCut = stop === 'aborted' || stop === 'error';
@@ -179,7 +155,7 @@ export class Messages {
         ...(totalTokens(usage) ? usage : null),
         ...((wasCut || !totalTokens(usage)) && { usage_is_partial: true }),
       });
-      this.lastResponse = response;
+      this.chat.lastResponse = response;
       this.roles[response.seq] = 'assistant';
       for (const call of calls) {
         const tool_input = toolInput(call.arguments);
@@ -193,14 +169,11 @@ export class Messages {
     }
     if (stop === 'error') {
       session.add('api_error', { subtype: 'error', model, provider, content_text: str(message.errorMessage) });
-    } else if (stop === 'aborted') {
-      const type = session.info.relation === 'subagent' ? 'meta' : 'interruption';
-      session.add(type, { subtype: 'aborted', cause_seq: this.lastResponse?.seq ?? null });
-    }
+    } else if (stop === 'aborted') this.chat.interruption();
   }
 
   private addResult(message: JsonObject): void {
-    const { session } = this;
+    const { session } = this.chat;
     const usage = piUsage(message.usage);
     const content = contentOf(message.content);
     const details = obj(message.details);
@@ -231,15 +204,15 @@ export class Messages {
         provider: result.provider,
         tool_call_id: str(call.id),
         tool_name: str(call.name),
-        tool_kind: toolKind(str(call.name)),
+        tool_kind: session.catalog.toolKind(str(call.name)),
         tool_input: call.arguments === undefined ? null : toolInput(call.arguments),
-        outcome: NESTED_OUTCOMES.get(call.status) ?? null,
+        outcome: call.status === 'ok' || call.status === 'error' ? call.status : null,
         duration_ms: int(call.durationMs),
       });
     }
 
-    // A sub-agent's spend can stand in three places: on its messages, summed on its run, and on this result.
-    // Its own file is a fourth, which only the whole dataset shows: the links are for delegation.sql.
+    // A sub-agent's spend can stand on its messages, summed on its run, and on this result. The first that is there counts.
+    // It may also have a file of its own, so `children` lets delegation.sql drop the copy here once all files are read.
     const runs = objects(details.results).filter((run) => Array.isArray(run.messages) || run.usage || run.sessionFile);
     const links = runs.map((run, index) => ({
       names: namesOfRun(session, details, run, index),
@@ -257,21 +230,19 @@ export class Messages {
     index: number,
     run: JsonObject,
   ): { hasSpend: boolean; id_path: string; usage_seq?: number } {
-    const child = this.session.openChild(`${result.tool_call_id ?? result.seq}.${index}`, {
-      title: str(run.agent),
-      parent_seq: result.cause_seq ?? result.seq,
-    });
-    const decoder = new Messages(child);
+    const parentSeq = result.cause_seq ?? result.seq;
+    const child = this.chat.subagent(`${result.tool_call_id ?? result.seq}.${index}`, { title: run.agent, parentSeq });
+    const decoder = new PiMessages(child);
     const messages = objects(run.messages);
     try {
       for (const message of messages) {
-        child.stamp = { ...this.session.stamp, event_id: null, timestamp: time(message.timestamp) };
+        child.at({ timestamp: message.timestamp }).session.stamp.is_inherited = result.is_inherited;
         decoder.push(message);
       }
     } finally {
       child.close();
     }
-    const id_path = child.idPath;
+    const id_path = child.session.idPath;
     if (messages.some((message) => totalTokens(piUsage(message.usage)))) return { hasSpend: true, id_path };
     const total = piUsage(run.usage);
     return { hasSpend: totalTokens(total) > 0, id_path, usage_seq: this.addUsage('subagent', total, run) };
@@ -280,9 +251,9 @@ export class Messages {
   private addShellLine(message: JsonObject): void {
     const role = message.excludeFromContext ? null : 'user';
     const exit_code = int(message.exitCode);
-    this.session.add('command', { subtype: 'bashExecution', role, content_text: str(message.command), exit_code });
+    this.chat.session.add('command', { subtype: 'bashExecution', role, content_text: str(message.command), exit_code });
     const output = str(message.output);
-    if (output) this.session.add(role ? 'context' : 'meta', { subtype: 'bashExecution', content_text: output });
+    if (output) this.chat.session.add(role ? 'context' : 'meta', { subtype: 'bashExecution', content_text: output });
   }
 }
 
@@ -306,4 +277,22 @@ function withoutSecondCopies(details: JsonObject): JsonObject {
     kept.results = details.results.map((run) => (obj(run).messages ? without(obj(run), SECOND_COPIES) : run));
   }
   return kept;
+}
+
+const SKILL = /^<skill name="([^"\n]+)" location="[^"\n]*">\n/;
+const FILE = /^<file name="([^"\n]+)">/;
+
+/** What was typed, if Pi expanded it: it puts a skill, or the files given with `@`, before the person's words. */
+function typedIn(text: string): string | null {
+  const skill = SKILL.exec(text)?.[1];
+  const file = FILE.exec(text)?.[1];
+  const words = skill ? after(text, '\n</skill>') : file ? after(text, '</file>') : null;
+  if (words === null) return null;
+  return skill ? `/skill:${skill} ${words}`.trimEnd() : words || `@${file}`;
+}
+
+/** The block may quote its own closing tag, so the last one that ends a line counts. */
+function after(text: string, closingTag: string): string | null {
+  const at = `${text}\n`.lastIndexOf(`${closingTag}\n`);
+  return at < 0 ? null : text.slice(at + closingTag.length).trim();
 }

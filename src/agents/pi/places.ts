@@ -1,7 +1,7 @@
 // Sub-agents come from extensions, which keep their files in a folder named after the parent's file:
 //   <time>_<id>/<name>.jsonl                     Oh My Pi
 //   <time>_<id>/<run id>/run-<n>/session.jsonl   pi-subagents, which also uses <time>_<id>/forks/
-// convert/resolve/delegation.sql makes the same names from each child's `source_file`.
+// A parent lists the names that a sub-agent's file may have. convert/resolve/delegation.sql matches them to `source_file`.
 
 import type { Session } from '../../decode/session.js';
 import { uuidInFileName } from '../../decode/session-info.js';
