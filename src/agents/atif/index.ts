@@ -1,6 +1,14 @@
+// Harbor's Agent Trajectory Interchange Format: one JSON document for each session, converted from any agent's log.
+import { posix } from 'node:path';
 import { defineAgent } from '../../decode/agent.js';
-import { legacy } from '../../decode/legacy.js';
-import { trajectory } from './trajectory.js';
+import type { Conversation } from '../../decode/conversation.js';
+import type { Header } from '../../decode/header.js';
+import type { Neighbours } from '../../decode/log.js';
+import { BadRecord, eachObject, isList, list, num, obj, someObject, str } from '../../decode/values.js';
+import { isObject, type JsonObject } from '../../read/json.js';
+import { Steps } from './steps.js';
+
+const MAX_NESTING = 64;
 
 export const atif = defineAgent({
   agent: 'atif',
@@ -12,5 +20,74 @@ export const atif = defineAgent({
   output: {
     truncations: [/<response clipped>/, /\[\.\.\. (?:Observation truncated due to length|output limited to \d+ bytes)/],
   },
-  formats: [legacy(trajectory)],
+  origin: 'conversion',
+  copiesAreFaithful: false,
+  records: ['compaction'],
+  longLists: ['steps', 'subagent_trajectories'],
+  detect: ({ schema_version, agent, steps }) =>
+    str(schema_version)?.startsWith('ATIF-v') ||
+    (isObject(agent) && isList(steps) && !someObject(steps, (step) => 'role' in step)),
+  signature: /^\W*\{[\s\S]*"schema_version"\s*:\s*"ATIF-v/,
+  open(log) {
+    let trial: Header | undefined;
+    return (record) => {
+      if (!isList(record.steps)) throw new BadRecord('not an ATIF trajectory: it has no list of "steps"');
+      trial ??= harborTrial(log.file.beside);
+      log.whole({ ...headerOf(record), ...trial }, (chat) => addTrajectory(record, chat, 0));
+    };
+  },
 });
+
+/** Harbor writes `<trial>/result.json` beside `<trial>/agent/`. A job's own `result.json` names no task. */
+function harborTrial(beside: Neighbours): Header {
+  const isTrial = (result: JsonObject) => 'task_name' in result || 'verifier_result' in result;
+  const result = beside.sidecar('result.json').find(isTrial) ?? beside.sidecar('../result.json').find(isTrial);
+  const rewards = obj(obj(result?.verifier_result).rewards);
+  const values = Object.values(rewards);
+  return { task: result?.task_name, reward: num(rewards.reward) ?? (values.length === 1 ? num(values[0]) : null) };
+}
+
+function headerOf(trajectory: JsonObject): Header {
+  const agent = obj(trajectory.agent);
+  const extra = obj(agent.extra);
+  return {
+    id: str(trajectory.session_id) ?? str(trajectory.trajectory_id),
+    program: agent.name,
+    version: agent.version === 'unknown' ? null : agent.version,
+    cwd: str(extra.cwd) ?? str(list(extra.cwds)[0]),
+    gitBranch: str(obj(extra.git).branch) ?? str(list(extra.git_branches)[0]),
+    gitRepo: obj(extra.git).repository_url,
+  };
+}
+
+function addTrajectory(trajectory: JsonObject, chat: Conversation, depth: number): void {
+  const { file, session } = chat;
+  const steps = new Steps(trajectory, chat);
+  steps.decode();
+
+  const embedded: unknown[] = [];
+  for (const child of eachObject(trajectory.subagent_trajectories)) {
+    file.attempt(file.line, () => {
+      if (depth >= MAX_NESTING) throw new BadRecord(`sub-agents nested more than ${MAX_NESTING} deep`);
+      const id = str(child.trajectory_id);
+      const parentSeq = steps.references.find(({ ref }) => id && ref.trajectory_id === id)?.seq ?? null;
+      const subagent = chat.subagent(id ?? `${embedded.length}`, { ...headerOf(child), parentSeq });
+      addTrajectory(child, subagent, depth + 1);
+      subagent.close();
+    });
+    embedded.push(child.trajectory_id);
+  }
+
+  const beside = (path: string | null) => path && posix.join(posix.dirname(file.name), path.replaceAll('\\', '/'));
+  const embeddedIds = new Set(embedded);
+  const { children } = session.info;
+  for (const { ref, seq } of steps.references) {
+    if (ref.trajectory_id && embeddedIds.has(ref.trajectory_id)) continue;
+    const path = beside(str(ref.trajectory_path));
+    // A `session_id` can name the whole run, so it points at a child only when it differs from this one's.
+    const id = path || ref.session_id === trajectory.session_id ? null : str(ref.session_id);
+    children.push({ file: path, id, relation: 'subagent', seq });
+  }
+  const next = beside(str(trajectory.continued_trajectory_ref));
+  if (next) children.push({ file: next, relation: 'continuation', seq: session.head });
+}

@@ -10,7 +10,7 @@ function firstCount(extra: unknown, keys: readonly string[]): number | null {
   return keys.map((key) => count(obj(extra), key)).find((value) => value !== null) ?? null;
 }
 
-/** `completion_tokens` should include reasoning. One step with more reasoning than that shows that its writer's don't. */
+/** `completion_tokens` should include reasoning. A step with more reasoning than that shows that its converter left it out. */
 export function leavesOutReasoning(step: JsonObject): boolean {
   const metrics = obj(step.metrics);
   return (firstCount(metrics.extra, REASONING) ?? 0) > (count(metrics, 'completion_tokens') ?? Infinity);

@@ -1,16 +1,19 @@
+import type { Conversation } from '../../decode/conversation.js';
 import type { Event } from '../../decode/event.js';
-import type { Source } from '../../decode/legacy.js';
 import type { Session } from '../../decode/session.js';
+import { toolSchemas } from '../../decode/tool-schemas.js';
 import { totalTokens } from '../../decode/usage.js';
 import {
   type Content,
   contentOf,
   detailsOf,
+  eachObject,
   int,
   joinText,
   list,
   obj,
   objects,
+  someObject,
   str,
   time,
   toJson,
@@ -20,10 +23,10 @@ import { isObject, type JsonObject } from '../../read/json.js';
 import { declaredTotal, leavesOutReasoning, stepUsage } from './metrics.js';
 import { verdictOf } from './outcome.js';
 
-/** Tools with which a benchmark agent says that it is done. */
 /** What agents send in the person's name. Converters pass it on as the user's. */
 const INJECTED =
   /^(?:<(environment_context|user_instructions|system-reminder|task-notification|local-command-\w+|turn_aborted|subagent_notification|skill|session_context|hook_context)>|# AGENTS\.md instructions)/;
+/** Tools with which a benchmark agent says that it is done. */
 const FINISHING_TOOLS = new Set<unknown>(['finish', 'mark_task_complete', 'complete_task', 'submit']);
 
 /** Converters stash the native record here, output and all. */
@@ -33,38 +36,45 @@ const SECOND_COPIES = new Set(['tool_result_metadata', 'metadata', 'raw_tool_res
 export class Steps {
   /** Pointers to sub-agents, each with the event that holds it. */
   readonly references: { ref: JsonObject; seq: number }[] = [];
-  private readonly steps: JsonObject[];
+  private readonly session: Session;
   private readonly agent: JsonObject;
   private readonly addReasoning: boolean;
   private readonly line: number | null;
 
   constructor(
     private readonly trajectory: JsonObject,
-    private readonly session: Session,
-    private readonly source: Source,
+    private readonly chat: Conversation,
   ) {
-    this.steps = objects(trajectory.steps);
+    this.session = chat.session;
     this.agent = obj(trajectory.agent);
-    this.addReasoning = this.steps.some((step) => !obj(step.extra).usage_only && leavesOutReasoning(step));
+    this.addReasoning = someObject(trajectory.steps, (step) => !obj(step.extra).usage_only && leavesOutReasoning(step));
     // Where a step starts inside an indented document is not known.
-    this.line = source.line === source.lastLine ? source.line : null;
+    this.line = chat.file.line === chat.file.lastLine ? chat.file.line : null;
   }
 
   decode(): void {
-    const { session, source } = this;
+    const { session, trajectory } = this;
+    const { file } = this.chat;
+    const tools = objects(this.agent.tool_definitions).map((tool) => (isObject(tool.function) ? tool.function : tool));
+    let isFirst = true;
+    let hasMetrics = false;
     session.stamp = { source_line: this.line };
-    source.attempt(source.line, () => session.setTools(objects(this.agent.tool_definitions).map(toolSchema)));
-    for (const step of this.steps) source.attempt(source.line, () => this.addStep(step));
+    file.attempt(file.line, () => session.setTools(toolSchemas(tools)));
+    for (const step of eachObject(trajectory.steps)) {
+      file.attempt(file.line, () => this.addStep(step, isFirst));
+      isFirst = false;
+      hasMetrics ||= isObject(step.metrics);
+    }
     // `final_metrics` may include sub-agents and earlier segments, so it serves only when there is nothing else.
-    if (this.steps.some((step) => isObject(step.metrics))) return;
-    source.attempt(source.line, () => {
-      const total = declaredTotal(obj(this.trajectory.final_metrics));
+    if (hasMetrics) return;
+    file.attempt(file.line, () => {
+      const total = declaredTotal(obj(trajectory.final_metrics));
       session.stamp = { source_line: this.line, timestamp: session.stamp.timestamp ?? null };
       if (total) session.add('usage', { subtype: 'remainder', model: str(this.agent.model_name), ...total });
     });
   }
 
-  private addStep(step: JsonObject): void {
+  private addStep(step: JsonObject, isFirst: boolean): void {
     const { session } = this;
     const usage = stepUsage(obj(step.metrics), this.addReasoning);
     const model = str(step.model_name) ?? str(this.agent.model_name);
@@ -77,7 +87,7 @@ export class Steps {
       is_inherited: step.is_copied_context === true,
     };
 
-    // The format has no other place for a side request's spend, so tracetab's export marks an empty agent step.
+    // ATIF has no place for the usage of a request that gave no message, so our export writes an empty step for it.
     const spentOn = str(obj(step.extra).usage_only);
     if (spentOn && usage) {
       session.add('usage', { subtype: spentOn, model, ...usage });
@@ -107,7 +117,7 @@ export class Steps {
       // Some converters leave an empty step where the native log had tool results.
       if (content.content_text || content.n_images) this.addPrompt(step, content);
       for (const result of results) this.addResult(step, result, null);
-    } else if (step.source === 'system') this.addSystemStep(step, content.content_text, results, usage !== null);
+    } else if (step.source === 'system') this.addSystemStep(step, results, usage !== null, isFirst);
     else session.addUnknown(step, str(step.source));
     if (totalTokens(usage)) session.add('usage', { subtype: str(step.source), model, ...usage });
   }
@@ -150,8 +160,9 @@ export class Steps {
     this.noteReferences([result], event.cause_seq ?? event.seq);
   }
 
-  private addSystemStep(step: JsonObject, message: string | null, results: JsonObject[], hasUsage: boolean): void {
+  private addSystemStep(step: JsonObject, results: JsonObject[], hasUsage: boolean, isFirst: boolean): void {
     const { session } = this;
+    const message = contentOf(step.message).content_text;
     const management = obj(obj(step.extra).context_management);
     const observed = results.reduce<string | null>(
       (text, result) => joinText(text, contentOf(result.content).content_text),
@@ -168,7 +179,7 @@ export class Steps {
     } else if (hasUsage && !observed) {
       // VT Code reports a turn's usage on a system step whose message the model never saw.
       return;
-    } else if (!observed && step === this.steps[0]) {
+    } else if (!observed && isFirst) {
       session.setSystemPrompt(message);
     } else {
       const subtype = str(management.type) ?? 'system';
@@ -182,9 +193,4 @@ export class Steps {
       for (const ref of list(result.subagent_trajectory_ref)) this.references.push({ ref: obj(ref), seq });
     }
   }
-}
-
-function toolSchema(definition: JsonObject) {
-  const tool = isObject(definition.function) ? definition.function : definition;
-  return { name: str(tool.name), description: str(tool.description), parameters: tool.parameters ?? null };
 }
