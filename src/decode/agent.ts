@@ -1,5 +1,6 @@
 // The decoder kit's front: all that tracetab knows of an agent is one `defineAgent`.
 import { isObject, type JsonObject } from '../read/json.js';
+import type { SqliteStore } from './database.js';
 import type { ToolKind } from './event.js';
 import { decoderOf, type Handlers } from './handlers.js';
 import type { Variant } from './header.js';
@@ -53,6 +54,8 @@ export interface AgentFacts {
   sidecars?: readonly RegExp[];
   /** The names of logs that share a session's folder and look at each other. */
   siblings?: RegExp;
+  /** How to read its SQLite database, if it keeps sessions in one. */
+  sqlite?: SqliteStore;
   /** Tools that are not in tool-kind.ts. They count for every agent, since ATIF and chat rows can hold any agent's. */
   tools?: Partial<Record<ToolKind, string>>;
   /** The form of its session ids, if it is not a UUID and yet no two sessions anywhere can share one. */

@@ -1,5 +1,6 @@
 import type { JsonObject } from '../read/json.js';
 import type { Agent, Claim, Format } from './agent.js';
+import type { SqliteStore } from './database.js';
 import type { ToolKind } from './event.js';
 import { UUID } from './session-info.js';
 import { toolKinds } from './tool-kind.js';
@@ -11,12 +12,14 @@ const strengthOf = (claim: Claim) => (claim === 'guess' ? GUESS : claim === 'sha
 /** What all agents know together. It is the one place that decides which format a record is in. */
 export class Catalog {
   readonly formats: readonly Format[];
+  readonly sqliteStores: readonly SqliteStore[];
   readonly toolKind: (name: string | null) => ToolKind | null;
   private readonly globalId: RegExp;
 
   /** Of two formats with equal claims, the earlier wins. Users' own decoders come first for that reason. */
   constructor(agents: readonly Agent[]) {
     this.formats = agents.flatMap(({ formats }) => formats);
+    this.sqliteStores = agents.flatMap(({ sqlite }) => sqlite ?? []);
     this.toolKind = toolKinds(agents.flatMap(({ tools }) => tools ?? []));
     const forms = [`(?:ses(?:sion)?[_-])?${UUID}`, ...agents.flatMap(({ globalId }) => globalId?.source ?? [])];
     this.globalId = new RegExp(`^(?:${forms.join('|')})(?:/|$)`, 'i');

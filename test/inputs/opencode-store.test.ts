@@ -3,9 +3,10 @@ import { dirname, join } from 'node:path';
 import { gzipSync } from 'node:zlib';
 import Database from 'libsql';
 import { afterAll, beforeAll, describe, expect, test } from 'vitest';
-import { opencodeSqlite } from '../../dist/convert/worker/containers/opencode.js';
+import { sqlite } from '../../dist/convert/worker/containers/sqlite.js';
 import { convert, TraceDataset } from '../../dist/index.js';
 import { answer, at, exported, idOf, reply, row, T0, text, tokens, user } from '../agents/opencode/records';
+import { catalog } from '../support/decode';
 import { logFolder, tempFolder } from '../support/files';
 import { readInputs } from '../support/inputs';
 
@@ -72,7 +73,7 @@ async function rowsOf(path) {
   const scratch = tempFolder();
   const rows = [];
   try {
-    for await (const found of opencodeSqlite.rows(path, { scratch, use() {}, companion: (suffix) => path + suffix }))
+    for await (const found of sqlite.rows(path, { catalog, scratch, use() {}, companion: (suffix) => path + suffix }))
       rows.push(found);
   } finally {
     expect(readdirSync(scratch)).toEqual([]);

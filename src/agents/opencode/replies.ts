@@ -1,3 +1,4 @@
+import type { Conversation } from '../../decode/conversation.js';
 import type { Event, EventFields, StopReason } from '../../decode/event.js';
 import type { Session, Stamp } from '../../decode/session.js';
 import { detailsOf, obj, str, time, toolInput } from '../../decode/values.js';
@@ -14,9 +15,9 @@ const PART_IDS = new Set(['id', 'sessionID', 'messageID', 'type']);
 /** A provider's headers can hold cookies and account names. */
 const NOT_DETAILS = new Set(['message', 'responseHeaders', 'response']);
 
-type Author = Pick<Event, 'model' | 'provider'>;
+type Responder = Pick<Event, 'model' | 'provider'>;
 
-export function authorOf(info: JsonObject): Author {
+export function responderOf(info: JsonObject): Responder {
   return { model: str(info.modelID), provider: str(info.providerID) };
 }
 
@@ -31,25 +32,27 @@ export function linkChild(session: Session, part: JsonObject, seq: number): void
 
 /** Decodes what the model wrote, with its calls, their results and the way it ended. */
 export class Replies {
-  /** Where a stream wrote each part. Other carriers leave it empty. */
+  /** Where a stream wrote each part. The other formats leave it empty. */
   readonly stamps = new WeakMap<JsonObject, Stamp>();
   private readonly session: Session;
-  private lastResponse: number | null = null;
   /** Whether the end of this turn by a person is already accounted for. */
   private wasStopped = false;
 
-  constructor(private readonly timeline: Timeline) {
-    this.session = timeline.session;
+  constructor(
+    private readonly chat: Conversation,
+    private readonly timeline: Timeline,
+  ) {
+    this.session = chat.session;
   }
 
   startTurn(): void {
-    this.lastResponse = this.session.info.ending = null;
+    this.chat.lastResponse = this.session.info.ending = null;
     this.wasStopped = false;
   }
 
   add(info: JsonObject, steps: readonly Step[]): void {
     const { session } = this;
-    const author = authorOf(info);
+    const responder = responderOf(info);
     const firstSeq = session.length;
     const cut = isObject(info.error) ? (ERROR_STOPS.get(info.error.name) ?? 'error') : null;
     const last = steps.at(-1) as Step;
@@ -57,8 +60,8 @@ export class Replies {
     this.wasStopped = false;
     session.info.ending = isStreaming && last.isResponse ? 'open' : null;
     for (const step of steps) {
-      this.addStep(step, author, step.wasRetried ? 'error' : step === last ? cut : null);
-      if (step.wasRetried) session.add('api_error', { subtype: 'retry', ...author });
+      this.addStep(step, responder, step.wasRetried ? 'error' : step === last ? cut : null);
+      if (step.wasRetried) session.add('api_error', { subtype: 'retry', ...responder });
     }
     // OpenCode never sends a failed message back to the model, nor a stopped one that had not begun to answer.
     const isDropped = cut !== null && (cut !== 'aborted' || !steps.some((step) => step.hasAnswer));
@@ -79,32 +82,32 @@ export class Replies {
     const stop = ERROR_STOPS.get(error.name);
     if (stop === 'aborted') this.interrupt(replaces);
     else if (stop === 'length') session.add('meta', { subtype: str(error.name), replaces });
-    else session.add('api_error', { ...describe(error), ...authorOf(info), replaces });
+    else session.add('api_error', { ...describe(error), ...responderOf(info), replaces });
   }
 
   interrupt(replaces: number[] | null = null): void {
     if (this.wasStopped) return;
     this.wasStopped = true;
-    const type = this.session.info.relation === 'subagent' ? 'meta' : 'interruption';
-    this.session.add(type, { subtype: 'aborted', cause_seq: this.lastResponse, replaces });
+    this.chat.interruption({}, { replaces });
   }
 
   /** Adds a part that is neither text nor a tool. */
-  addOther(part: JsonObject, author?: Author): void {
+  addOther(part: JsonObject, responder?: Responder): void {
     const { session } = this;
-    if (part.type === 'retry') session.add('api_error', { ...describe(obj(part.error)), ...author, subtype: 'retry' });
+    if (part.type === 'retry')
+      session.add('api_error', { ...describe(obj(part.error)), ...responder, subtype: 'retry' });
     else if (part.type === 'patch') session.add('meta', { subtype: 'patch', details: detailsOf(part, PART_IDS) });
     else if (part.type !== 'snapshot' && part.type !== 'file' && part.type !== 'agent') session.addUnknown(part);
   }
 
-  private addStep(step: Step, author: Author, cut: StopReason | null): void {
+  private addStep(step: Step, responder: Responder, cut: StopReason | null): void {
     const { session } = this;
     session.stamp = { ...session.stamp, ...(step.first && this.stamps.get(step.first)) };
-    for (const part of step.others) if (part.type === 'retry') this.addOther(part, author);
+    for (const part of step.others) if (part.type === 'retry') this.addOther(part, responder);
     if (step.isResponse) {
       const response = session.add('assistant_message', {
         subtype: 'assistant',
-        ...author,
+        ...responder,
         // Some providers report an ordinary stop after calling tools.
         stop_reason: cut ?? (step.tools.length && (step.stop ?? 'end') === 'end' ? 'tool_use' : step.stop),
         content_text: step.text,
@@ -112,7 +115,7 @@ export class Replies {
         n_images: countImages(step.others),
         ...step.usage,
       });
-      this.lastResponse = response.seq;
+      this.chat.lastResponse = response;
       const calls = step.tools.map((part) => this.addCall(response, part));
       for (const [index, part] of step.tools.entries()) this.addResult(calls[index] as Event, part);
     }

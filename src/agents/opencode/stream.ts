@@ -1,82 +1,53 @@
-import type { Decoder, Format, Source } from '../../decode/legacy.js';
-import type { Traits } from '../../decode/session-info.js';
-import { Strays } from '../../decode/strays.js';
+// `opencode run --format json`: the finished parts of the model's messages, which are put together again.
+import { defineFormat } from '../../decode/agent.js';
 import { required, str, time } from '../../decode/values.js';
 import { isObject, type JsonObject } from '../../read/json.js';
-import { Messages, traitsOf } from './messages.js';
-import { opencodeUsage } from './usage.js';
+import { Transcript } from './transcript.js';
 import { restated } from './version-2.js';
-
-const TRAITS: Traits = {
-  ...traitsOf('opencode-stream'),
-  origin: 'stream',
-  cannotRecord: ['interruption', 'compaction'],
-};
 
 const PART_EVENTS = new Set<unknown>(['step_start', 'step_finish', 'text', 'reasoning', 'tool_use']);
 
-export const opencodeStream: Format = {
-  name: 'OpenCode run stream',
-  agent: 'opencode',
+export const stream = defineFormat({
+  label: 'OpenCode run stream',
+  format: 'opencode-stream',
+  origin: 'stream',
+  records: ['api_error'],
   detect: ({ sessionID, type, part, error }) =>
     typeof sessionID === 'string' && (type === 'error' ? isObject(error) : PART_EVENTS.has(type) && isObject(part)),
-  open: (source) => new StreamDecoder(source),
-};
-
-/** `opencode run --format json`: the finished parts of the model's messages, which are put together again. */
-class StreamDecoder implements Decoder {
-  private current: { id: unknown; messages: Messages } | null = null;
-  private message: { info: JsonObject; parts: JsonObject[]; line: number } | null = null;
-  private readonly strays: Strays;
-
-  constructor(private readonly source: Source) {
-    this.strays = new Strays(source);
-  }
-
-  push(record: JsonObject): void {
-    const isError = record.type === 'error';
-    if (!isError && !PART_EVENTS.has(record.type)) {
-      this.strays.keep(record);
-      return;
-    }
-    const piece = restated(required(record, isError ? 'error' : 'part'), isError);
-    // Read here only so that a wrong count costs this line and not the whole message.
-    opencodeUsage(piece, false);
-    const messages = this.messagesOf(str(record.sessionID));
-    const { line } = this.source;
-    const timestamp = time(record.timestamp);
-    messages.replies.stamps.set(piece, { source_line: line, timestamp });
-
-    const hasFinished = this.message?.parts.at(-1)?.type === 'step-finish';
-    if (isError ? hasFinished : piece.messageID !== this.message?.info.id) this.flush();
-    this.message ??= {
-      info: { id: piece.messageID, role: 'assistant', time: { created: timestamp } },
-      parts: [],
-      line,
+  open(log) {
+    const { file } = log;
+    let transcript: Transcript;
+    let message: { info: JsonObject; parts: JsonObject[]; line: number } | null = null;
+    /** Records of an unknown type that came among the parts of `message`. Their rows follow its rows. */
+    const unknown: { record: JsonObject; line: number }[] = [];
+    const flush = () => {
+      const whole = message;
+      message = null;
+      if (whole) file.attempt(whole.line, () => transcript.push(whole, whole.line));
+      for (const { record, line } of unknown.splice(0))
+        file.attempt(line, () => transcript.chat.at({ line }).unknown(record));
     };
-    if (isError) {
-      this.message.info.error = piece;
-      this.flush();
-    } else this.message.parts.push(piece);
-  }
+    log.onEnd = flush;
+    return (record) => {
+      const { line } = file;
+      const isError = record.type === 'error';
+      if (!isError && !PART_EVENTS.has(record.type))
+        return message ? unknown.push({ record, line }) : log.unknown(record);
+      const piece = restated(required(record, isError ? 'error' : 'part'), isError);
+      const id = str(record.sessionID);
+      if (!log.current || (id !== null && id !== log.current.session.info.log_id)) {
+        flush();
+        transcript = new Transcript(log, { id });
+      }
+      const timestamp = time(record.timestamp);
+      transcript.replies.stamps.set(piece, { source_line: line, timestamp });
 
-  end(): void {
-    this.flush();
-    this.current?.messages.close();
-    this.current = null;
-  }
-
-  private messagesOf(id: string | null): Messages {
-    if (id !== null && id !== this.current?.id) this.end();
-    this.current ??= { id, messages: new Messages(this.source, TRAITS, { id }) };
-    return this.current.messages;
-  }
-
-  private flush(): void {
-    const { message, current } = this;
-    this.message = null;
-    if (!current) return;
-    if (message) this.source.attempt(message.line, () => current.messages.push(message, message.line));
-    this.strays.flushInto(current.messages.session);
-  }
-}
+      const hasFinished = message?.parts.at(-1)?.type === 'step-finish';
+      if (isError ? hasFinished : piece.messageID !== message?.info.id) flush();
+      message ??= { info: { id: piece.messageID, role: 'assistant', time: { created: timestamp } }, parts: [], line };
+      if (!isError) return message.parts.push(piece);
+      message.info.error = piece;
+      flush();
+    };
+  },
+});

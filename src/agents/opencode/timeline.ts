@@ -1,17 +1,14 @@
-import type { Source } from '../../decode/legacy.js';
 import type { Session } from '../../decode/session.js';
-import type { Traits } from '../../decode/session-info.js';
 import { int, obj, str, time } from '../../decode/values.js';
 import type { JsonObject } from '../../read/json.js';
 
 const CLEARED = '[Old tool result content cleared]';
 
 /**
- * A session, and where its messages stand in it. OpenCode changes rows in place, so a pruned result or an undo is
+ * Where a session's messages stand among its events. OpenCode changes rows in place, so a pruned result or an undo is
  * noted on something earlier and has to be put where it happened.
  */
 export class Timeline {
-  readonly session: Session;
   /** When the current message was created. */
   now: number | null = null;
 
@@ -19,24 +16,9 @@ export class Timeline {
   private prunings: { seq: number; at: number }[] = [];
 
   constructor(
-    source: Source,
-    traits: Traits,
+    private readonly session: Session,
     private readonly info: JsonObject,
-  ) {
-    const parent = str(info.parentID);
-    const origin = str(obj(info.fork).sessionID);
-    this.session = source.openSession({
-      traits,
-      log_id: str(info.id),
-      agent_name: 'opencode',
-      agent_version: str(info.version),
-      title: str(info.title),
-      cwd: str(info.directory) ?? str(obj(info.location).directory),
-      created_at: time(obj(info.time).created),
-      parent_id: parent ?? origin,
-      relation: parent ? 'subagent' : origin ? 'fork' : null,
-    });
-  }
+  ) {}
 
   /** Stamps the events that follow as this message's. */
   enter(message: JsonObject, source_line: number | null): void {
@@ -62,7 +44,7 @@ export class Timeline {
     session.add('compaction', { subtype, content_text: summary, replaces });
   }
 
-  close(): void {
+  finish(): void {
     const { session } = this;
     this.applyPrunings(Infinity);
     // Undone messages stay stored until the next prompt.
@@ -72,7 +54,6 @@ export class Timeline {
       session.stamp = { source_line: session.stamp.source_line ?? null };
       session.add('meta', { subtype: 'revert' });
     }
-    session.close();
   }
 
   /** A fork's copies have new ids but their old times. */

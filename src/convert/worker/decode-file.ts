@@ -98,7 +98,7 @@ export async function decodeFile(
     const path = isCopied ? copy : file.path;
     if (container) {
       const use = (other: string) => void sidecars.touch(relative(dirname(path), other).replaceAll(sep, '/'));
-      await decoder.decodeRows(container.rows(path, { scratch, use, companion }));
+      await decoder.decodeRows(container.rows(path, { catalog, scratch, use, companion }));
       return decoder.report();
     }
     if (isZip(head) && !isCopied) meter.read = file.bytes ?? 0;

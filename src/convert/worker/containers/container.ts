@@ -1,6 +1,8 @@
+import type { Catalog } from '../../../decode/catalog.js';
 import type { JsonObject } from '../../../read/json.js';
 
 export interface ContainerContext {
+  catalog: Catalog;
   /** A folder for private copies. It is shared with other threads, and removed after the conversion. */
   scratch: string;
   /** Marks another file as read for this one's sessions. */

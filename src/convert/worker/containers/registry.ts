@@ -1,8 +1,8 @@
 import type { Container } from './container.js';
-import { opencodeSqlite } from './opencode.js';
 import { parquet } from './parquet.js';
+import { sqlite } from './sqlite.js';
 
-const CONTAINERS: readonly Container[] = [opencodeSqlite, parquet];
+const CONTAINERS: readonly Container[] = [sqlite, parquet];
 
 export function containerFor(head: string): Container | undefined {
   return CONTAINERS.find(({ magic }) => head.startsWith(magic));

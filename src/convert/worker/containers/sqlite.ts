@@ -1,59 +1,92 @@
-import { pathToFileURL } from 'node:url';
-import type Database from 'libsql';
+import { existsSync, lstatSync, mkdtempSync, realpathSync } from 'node:fs';
+import { rm } from 'node:fs/promises';
+import { join } from 'node:path';
+import { setImmediate } from 'node:timers/promises';
+import type { Catalog } from '../../../decode/catalog.js';
+import type { Database, Found, StoredSessions } from '../../../decode/database.js';
+import { messageOf, systemCode } from '../../../errors.js';
+import { DamagedData, NotText } from '../../../read/unpack.js';
+import type { Container, ContainerContext } from './container.js';
+import { Connection } from './sqlite-connection.js';
+import { copyDatabase } from './sqlite-copy.js';
 
-export type Row = Record<string, string | number | null>;
+/** libsql frees a query's memory only when the event loop turns. */
+const ROWS_PER_TURN = 200;
 
-/**
- * A connection that reads text as bytes: libsql ends the whole process when a text value is not valid UTF-8.
- * So every query selects its text columns through `text()`.
- */
-export class Sqlite {
-  private readonly statements = new Map<string, Database.Statement>();
-
-  private constructor(private readonly database: Database.Database) {}
-
-  static async open(path: string): Promise<Sqlite> {
-    const { default: Connection } = await import('libsql');
-    return new Sqlite(new Connection(path));
-  }
-
-  /** Opens a file without its WAL, and without locking it or creating anything beside it. */
-  static peek(path: string): Promise<Sqlite> {
-    return Sqlite.open(`${pathToFileURL(path).href}?mode=ro&immutable=1`);
-  }
-
-  *rows(sql: string, ...parameters: (string | number)[]): Generator<Row> {
-    const statement = this.statements.get(sql) ?? this.database.prepare(sql);
-    this.statements.set(sql, statement);
-    for (const row of statement.iterate(parameters) as Iterable<Record<string, unknown>>) {
-      for (const key in row) if (row[key] instanceof ArrayBuffer) row[key] = Buffer.from(row[key]).toString();
-      yield row as Row;
+export const sqlite: Container = {
+  magic: 'SQLite format 3\0',
+  async *rows(path, context) {
+    try {
+      yield* readCopy(path, context);
+    } catch (error) {
+      throw isSqliteError(error) ? new DamagedData(`an SQLite database that cannot be read: ${advice(error)}`) : error;
     }
-  }
+  },
+};
 
-  row(sql: string, ...parameters: (string | number)[]): Row | undefined {
-    return [...this.rows(sql, ...parameters)][0];
-  }
-
-  /** None if there is no such table. */
-  columns(table: string): string[] {
-    const sql = `
-      SELECT ${text('c.name', 'name')} FROM sqlite_schema t, pragma_table_info(t.name) c
-      WHERE t.type = 'table' AND t.rootpage > 0 AND t.name = ?`;
-    return [...this.rows(sql, table)].map(({ name }) => String(name));
-  }
-
-  /** A store that was trimmed for sharing may have lost its indexes, and each look-up would read the whole table. */
-  ensureIndex(table: string, column: string): void {
-    const sql = 'SELECT 1 FROM pragma_index_list(?) l, pragma_index_info(l.name) c WHERE c.seqno = 0 AND c.name = ?';
-    if (!this.row(sql, table, column)) this.database.exec(`CREATE INDEX tracetab_${table} ON ${table} (${column})`);
-  }
-
-  close(): void {
-    this.statements.clear();
-    this.database.close();
+async function* readCopy(path: string, context: ContainerContext): AsyncGenerator<Found> {
+  const wal = await walOf(path, context);
+  await context.companion('-shm');
+  // Other programs' databases are not worth copying. With a WAL, though, the main file may not have its tables yet.
+  if (!existsSync(wal)) await refuseIfForeign(path, context.catalog);
+  const folder = mkdtempSync(join(context.scratch, 'store-'));
+  let connection: Connection | undefined;
+  try {
+    copyDatabase(path, wal, join(folder, 'copy.db'));
+    connection = await Connection.open(join(folder, 'copy.db'));
+    const { name, sessions } = recognize(connection, context.catalog);
+    const ids = sessions.sessionIds();
+    if (!ids.length) throw new NotText(`${name} with no messages yet`);
+    yield* recordsOf(sessions, ids);
+  } finally {
+    connection?.close();
+    // Windows keeps the file open until its statements are collected. It then goes with the scratch folder.
+    await rm(folder, { recursive: true, force: true }).catch(() => {});
   }
 }
 
-export const text = (column: string, name = column) => `CAST(${column} AS BLOB) AS ${name}`;
-export const number = (column: string, name = column) => `CAST(${column} AS REAL) AS ${name}`;
+/** A download cache keeps the WAL beside its link to the store. SQLite keeps it beside the link's target. */
+async function walOf(path: string, { companion, use }: ContainerContext): Promise<string> {
+  const beside = await companion('-wal');
+  if (existsSync(beside) || !lstatSync(path).isSymbolicLink()) return beside;
+  const wal = `${realpathSync(path)}-wal`;
+  use(wal);
+  return wal;
+}
+
+async function* recordsOf(sessions: StoredSessions, ids: readonly string[]): AsyncGenerator<Found> {
+  let rows = 0;
+  for (const id of ids) {
+    try {
+      for (const row of sessions.session(id)) {
+        yield row;
+        if (++rows % ROWS_PER_TURN === 0) await setImmediate();
+      }
+    } catch (error) {
+      if (!isSqliteError(error)) throw error;
+      yield `session ${id} cannot be read to its end: ${advice(error)}`;
+    }
+  }
+}
+
+async function refuseIfForeign(path: string, catalog: Catalog): Promise<void> {
+  const connection = await Connection.peek(path);
+  try {
+    recognize(connection, catalog);
+  } finally {
+    connection.close();
+  }
+}
+
+/** Asks each agent whether the database is its own. */
+function recognize(database: Database, { sqliteStores }: Catalog): { name: string; sessions: StoredSessions } {
+  for (const store of sqliteStores) {
+    const sessions = store.open(database);
+    if (sessions) return { name: store.name, sessions };
+  }
+  throw new NotText(`an SQLite database without ${sqliteStores.map(({ tables }) => tables).join(' or ')}`);
+}
+
+const isSqliteError = (error: unknown) => systemCode(error)?.startsWith('SQLITE_') === true;
+
+const advice = (error: unknown) => `${messageOf(error)}; copy it again with its -wal file, or try sqlite3's .recover`;

@@ -1,43 +1,48 @@
-import type { Source } from '../../decode/legacy.js';
+import type { Conversation } from '../../decode/conversation.js';
+import type { Log } from '../../decode/log.js';
 import type { Session } from '../../decode/session.js';
-import type { Traits } from '../../decode/session-info.js';
 import { BadRecord, contentOf, int, joinText, num, obj, objects, required, str, toJson } from '../../decode/values.js';
 import { isObject, type JsonObject } from '../../read/json.js';
-import { authorOf, linkChild, Replies } from './replies.js';
-import { type Step, stepsOf } from './steps.js';
+import { linkChild, Replies, responderOf } from './replies.js';
+import { likelyIncludesReasoning, type Step, stepsOf } from './steps.js';
 import { Timeline } from './timeline.js';
 import { countImages, resultOf } from './tools.js';
-import { likelyIncludesReasoning } from './usage.js';
 import { asFirstGeneration } from './version-2.js';
 
 const SHELL_NOTICE = 'The following tool was executed by the user';
 const SWITCHES = new Set<unknown>(['agent-switched', 'model-switched', 'location-switched']);
 
-export const traitsOf = (format: string): Traits => ({
-  agent: 'opencode',
-  format,
-  origin: 'native',
-  copiesAreFaithful: true,
-});
-
 const isTyped = (part: JsonObject) => part.type === 'text' && !part.synthetic && !part.ignored;
 
 /** Decodes one session's messages, which look the same in the store, the JSON tree and an export. */
-export class Messages {
+export class Transcript {
+  readonly chat: Conversation;
   readonly replies: Replies;
   private readonly timeline: Timeline;
-  readonly session: Session;
+  private readonly session: Session;
   /** The part by which the last user message asked the harness, not the model, to act. */
   private request: JsonObject | null = null;
 
+  /** Begins a session. `header` is an export's `info`. */
   constructor(
-    source: Source,
-    traits: Traits,
+    log: Log,
     private readonly header: JsonObject,
   ) {
-    this.timeline = new Timeline(source, traits, header);
-    this.session = this.timeline.session;
-    this.replies = new Replies(this.timeline);
+    const parent = str(header.parentID);
+    const origin = str(obj(header.fork).sessionID);
+    this.chat = log.begin({
+      id: header.id,
+      version: header.version,
+      title: header.title,
+      cwd: str(header.directory) ?? obj(header.location).directory,
+      createdAt: obj(header.time).created,
+      parentId: parent ?? origin,
+      relation: parent ? 'subagent' : origin ? 'fork' : null,
+    });
+    this.session = this.chat.session;
+    this.timeline = new Timeline(this.session, header);
+    this.replies = new Replies(this.chat, this.timeline);
+    this.chat.onClose = () => this.timeline.finish();
   }
 
   /** Takes `{info, parts}` from 1.x, or a 2.x message, which has a `type`. */
@@ -55,10 +60,6 @@ export class Messages {
     if (info.role === 'user') this.addUser(parts);
     else if (info.role === 'assistant') this.addAssistant(info, parts, true);
     else this.session.addUnknown(message, str(info.role));
-  }
-
-  close(): void {
-    this.timeline.close();
   }
 
   private addUser(parts: readonly JsonObject[]): void {
@@ -83,21 +84,18 @@ export class Messages {
     const names = files.map((file) => str(file.filename) ?? str(file.name)).filter(Boolean);
     const details = names.length ? toJson({ files: names }) : null;
     this.replies.startTurn();
-    this.session.add('user_message', { subtype: 'user', content_text, n_images: countImages(files), details });
+    this.chat.prompt({ text: content_text }, { subtype: 'user', n_images: countImages(files), details });
   }
 
   private addAssistant(info: JsonObject, parts: readonly JsonObject[], isFirstGeneration: boolean): void {
     const { request } = this;
-    const steps = stepsOf(info, parts, isFirstGeneration && this.likelyIncludesReasoning(info));
+    const isEarly = likelyIncludesReasoning(this.session.info.agent_version, this.timeline.now, str(info.providerID));
+    const steps = stepsOf(info, parts, isFirstGeneration && isEarly);
     const [first] = steps as [Step];
     const isHarness = request && first.tools.length && !first.hasStarted && !first.usage;
     if (info.summary === true) this.addSummary(info, steps, request?.type === 'compaction' ? request : {});
     else if (isHarness) for (const part of first.tools) this.addHarnessTool(part);
     else this.replies.add(info, steps);
-  }
-
-  private likelyIncludesReasoning(info: JsonObject): boolean {
-    return likelyIncludesReasoning(this.session.info.agent_version, this.timeline.now, str(info.providerID));
   }
 
   /** A shell line or a sub-task command is written as a call, although no model made it. */
@@ -118,7 +116,7 @@ export class Messages {
   private addSummary(info: JsonObject, steps: readonly Step[], request: JsonObject): void {
     this.replies.startTurn();
     for (const { usage } of steps) {
-      if (usage) this.session.add('usage', { subtype: 'compaction', ...authorOf(info), ...usage });
+      if (usage) this.session.add('usage', { subtype: 'compaction', ...responderOf(info), ...usage });
     }
     const last = steps.at(-1) as Step;
     if (info.error) this.replies.addFailure(info);

@@ -1,6 +1,6 @@
 // Every query on an OpenCode store. The file also holds credentials and accounts: only the tables named here are read.
-import { isObject, type JsonObject, tryParse } from '../../../read/json.js';
-import { number, type Row, type Sqlite, text } from './sqlite.js';
+import { type Database, type Found, number, type Row, type SqliteStore, text } from '../../decode/database.js';
+import { isObject, type JsonObject, tryParse } from '../../read/json.js';
 
 const NEEDED_COLUMNS = {
   session: ['id', 'directory'],
@@ -33,15 +33,21 @@ const LAST_COPIED = `
   LEFT JOIN session_message m ON m.session_id = boundary.session_id AND m.seq <= boundary.seq - ?
   WHERE boundary.id = ? GROUP BY boundary.id`;
 
-/** A record for the decoder, or what is wrong with a row. */
-type Found = JsonObject | string;
+export const sqlite: SqliteStore = {
+  name: 'an OpenCode store',
+  tables: "OpenCode's session and message tables",
+  open(database) {
+    const tables = new Tables(database);
+    return tables.areOpenCodes ? tables : null;
+  },
+};
 
-export class Tables {
+class Tables {
   private readonly columns = new Map<Table, string[]>();
 
-  constructor(private readonly sqlite: Sqlite) {
+  constructor(private readonly database: Database) {
     for (const [table, needed] of Object.entries(NEEDED_COLUMNS)) {
-      const columns = sqlite.columns(table);
+      const columns = database.columns(table);
       if (needed.every((column) => columns.includes(column))) this.columns.set(table as Table, columns);
     }
     if (!this.columns.has('part')) this.columns.delete('message');
@@ -55,12 +61,12 @@ export class Tables {
   /** The sessions that have messages. */
   sessionIds(): string[] {
     const ids = new Set<string>();
-    if (this.columns.has('message')) this.sqlite.ensureIndex('part', 'message_id');
+    if (this.columns.has('message')) this.database.ensureIndex('part', 'message_id');
     for (const table of ['message', 'session_message'] as const) {
       if (!this.columns.has(table)) continue;
-      this.sqlite.ensureIndex(table, 'session_id');
+      this.database.ensureIndex(table, 'session_id');
       const sql = `SELECT ${text('session_id', 'id')} FROM ${table} GROUP BY session_id`;
-      for (const { id } of this.sqlite.rows(sql)) ids.add(String(id));
+      for (const { id } of this.database.rows(sql)) ids.add(String(id));
     }
     return [...ids].sort();
   }
@@ -73,7 +79,7 @@ export class Tables {
       yield* this.firstGeneration(id);
     } else if (this.columns.has('session_message')) {
       yield { opencodeSession: { ...this.header(id, ['session_v2', 'session']), upgradedAfter: latest } };
-      for (const row of this.sqlite.rows(MESSAGES_V2, id)) {
+      for (const row of this.database.rows(MESSAGES_V2, id)) {
         const message = parsed('message', row);
         yield isObject(message) ? { opencodeMessage: { ...message, type: row.type, seq: row.seq } } : message;
       }
@@ -81,8 +87,8 @@ export class Tables {
   }
 
   private *firstGeneration(id: string): Generator<Found> {
-    for (const row of this.sqlite.rows(MESSAGES, id)) {
-      const parts = [...this.sqlite.rows(PARTS, String(row.id))].map((part) => parsed('part', part));
+    for (const row of this.database.rows(MESSAGES, id)) {
+      const parts = [...this.database.rows(PARTS, String(row.id))].map((part) => parsed('part', part));
       yield* parts.filter((part) => !isObject(part));
       const info = parsed('message', row);
       yield isObject(info) ? { opencodeMessage: { info, parts } } : info;
@@ -90,7 +96,7 @@ export class Tables {
   }
 
   private latest(table: Table, sql: string, id: string): number {
-    return Number((this.columns.has(table) ? this.sqlite.row(sql, id)?.time : null) ?? -1);
+    return Number((this.columns.has(table) ? this.database.row(sql, id)?.time : null) ?? -1);
   }
 
   /** The session's row from the first of `tables` that has one, in the shape of an export's `info`. */
@@ -100,7 +106,7 @@ export class Tables {
       if (!columns) return [];
       const selected = SESSION_TEXTS.filter((name) => columns.includes(name)).map((name) => text(name));
       const created = number(columns.includes('time_created') ? 'time_created' : 'NULL', 'created');
-      return [...this.sqlite.rows(`SELECT ${[created, ...selected].join(', ')} FROM ${table} WHERE id = ?`, id)];
+      return [...this.database.rows(`SELECT ${[created, ...selected].join(', ')} FROM ${table} WHERE id = ?`, id)];
     });
     return {
       id,
@@ -119,7 +125,7 @@ export class Tables {
     const boundary = tryParse(String(column)) ?? column;
     const { type, messageID } = isObject(boundary) ? boundary : { type: 'through', messageID: boundary };
     if (typeof messageID !== 'string') return null;
-    return this.sqlite.row(LAST_COPIED, type === 'before' ? 1 : 0, messageID)?.seq;
+    return this.database.row(LAST_COPIED, type === 'before' ? 1 : 0, messageID)?.seq;
   }
 }
 
