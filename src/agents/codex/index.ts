@@ -1,6 +1,5 @@
 import { join } from 'node:path';
 import { defineAgent } from '../../decode/agent.js';
-import { legacy } from '../../decode/legacy.js';
 import { codexExec } from './exec.js';
 import { codexRollout } from './rollout.js';
 
@@ -18,5 +17,5 @@ export const codex = defineAgent({
     ],
     truncations: [/Warning: truncated output/, /\[\.\.\. omitted \d+ of \d+ lines/],
   },
-  formats: [legacy(codexRollout), legacy(codexExec)],
+  formats: [codexRollout, codexExec],
 });

@@ -9,10 +9,11 @@ function uuidTime(id: string | null): string | null {
   return id && /^[0-9a-f]{8}-[0-9a-f]{4}-7[0-9a-f]{3}-/.test(id) ? id.slice(0, 13) : null;
 }
 
-/** Finds where the history that a thread copied ends. A copy is restamped, so times don't tell. */
+/** Finds where the history that a fork copied from its parent ends. Copied records get new times, so those don't tell. */
 export class Inheritance {
   /** Whether the evidence so far is weak enough for the parent's own log to overrule it. */
   isGuess: boolean;
+  /** `burst`: records that follow each other at once are copies. `turn`: so is this turn, which is older than the fork. */
   private copying: 'no' | 'perhaps' | 'burst' | 'turn';
   /**
    * An upper bound only: migrating an old sub-agent's log sets it to the end of the file, whatever was copied. So the

@@ -1,10 +1,9 @@
 import type { Event, Outcome } from '../../decode/event.js';
 import { contentOf, int, num, obj, str } from '../../decode/values.js';
 import { type JsonObject, tryParse } from '../../read/json.js';
-import { isRefusal } from './refusals.js';
 
 /** What a tool's output, or an event about it, says of how the tool ended. */
-export interface Verdict {
+export interface ToolStatus {
   outcome: Outcome | null;
   exit_code: number | null;
   duration_ms?: number | null;
@@ -18,17 +17,42 @@ const CANCELLED = /^(?:Wall time: [\d.]+ seconds\n)?(?:aborted(?: by user.*)?$|S
 const FAILED =
   /^(?:(?:[\w/.-]+ ){1,3}(?:failed|rejected)\b|failed (?:to|in) |command timed out after|unsupported (?:custom tool )?call|execution error|Script failed)/;
 
-export function exitedWith(exit_code: number | null): Verdict {
+export function exitedWith(exit_code: number | null): ToolStatus {
   return { outcome: exit_code === null ? null : exit_code === 0 ? 'ok' : 'error', exit_code };
 }
 
-const DECLINED: Verdict = { outcome: 'declined', exit_code: null };
+/** What Codex wraps around the reason why a tool did not run. A process that could not start is wrapped the same. */
+const WRAPPING =
+  /^(?:Error: )?(?:(?:\w+ failed(?: for `[\s\S]*?`)?|execution error|tool call error): )?(?:\w+ \{ message: "|\w+\((?=Rejected))?(?:Rejected\(\\*")?/;
+
+const REASONS = new RegExp(
+  `^(?:${[
+    String.raw`(?:[\w ]{1,40} )?rejected by (?:the )?(?:user|configuration|policy)`,
+    String.raw`patch rejected: [^\n]*(?:rejected by user|read-only sandbox)`,
+    'user (?:rejected|cancelled|denied|declined) ',
+    '`[\\s\\S]*?` rejected: ',
+    'blocked by policy',
+    'approval required (?:by policy|for )',
+    String.raw`approval policy is [^\n;]+; reject`,
+    'This action was rejected due to unacceptable risk',
+    String.raw`(?:Command|Tool call) blocked by \w+ hook`,
+    String.raw`Network access to \S+ was blocked`,
+    'MCP tool call (?:blocked by|requires approval)',
+  ].join('|')})`,
+);
+
+/** Whether a message says that a person or a policy refused the call. One that only quotes such words does not. */
+function isRefusal(message: string): boolean {
+  return REASONS.test(message.replace(WRAPPING, ''));
+}
+
+const DECLINED: ToolStatus = { outcome: 'declined', exit_code: null };
 
 /** Some releases report a refusal as a failed command with only these words for output. */
 const isBareRefusal = (output: string | null) => /^(?:exec command|patch) rejected by user\s*$/.test(output ?? '');
 
 /** Outputs have no success flag. This reads the header that Codex puts before the program's own text. */
-export function readOutput(text: string): Verdict {
+export function readOutput(text: string): ToolStatus {
   if (text.startsWith('{"output"') || text.startsWith('{"metadata"')) {
     const record = obj(tryParse(text));
     const metadata = obj(record.metadata);
@@ -46,13 +70,8 @@ export function readOutput(text: string): Verdict {
     const code = /^(?:Process exited with code|Exit code:) (-?\d{1,10})\s*$/m.exec(header)?.[1];
     const body = end < 0 ? '' : text.slice(end + '\nOutput:\n'.length);
     // Without an exit code there was no process, and the text is Codex's own.
-    if (
-      code
-        ? code !== '0' && isBareRefusal(body)
-        : isRefusal(body.startsWith('[') ? (contentOf(tryParse(body)).content_text ?? '') : body)
-    ) {
-      return DECLINED;
-    }
+    const message = !code && body.startsWith('[') ? (contentOf(tryParse(body)).content_text ?? '') : body;
+    if (code ? code !== '0' && isBareRefusal(message) : isRefusal(message)) return DECLINED;
     return exitedWith(code ? Number(code) : null);
   }
   const cell = /^Script running with cell ID (\S+)/.exec(text)?.[1];
@@ -76,7 +95,7 @@ const STATUSES = new Map<unknown, Outcome>([
 ]);
 
 /** Reads an `*_end` event or a completed item. */
-export function readStatus(item: JsonObject): Verdict {
+export function readStatus(item: JsonObject): ToolStatus {
   const exit_code = int(item.exit_code);
   const result = obj(item.result);
   const duration = obj(item.duration);
@@ -91,10 +110,10 @@ export function readStatus(item: JsonObject): Verdict {
   return { outcome: failed ? 'error' : (status ?? (passed ? 'ok' : null)), exit_code, duration_ms };
 }
 
-export function applyVerdict(result: Event, verdict: Verdict | undefined): void {
+export function applyStatus(result: Event, status: ToolStatus | undefined): void {
   // A command that was stopped or refused also ends with a failing status.
-  if (!verdict || result.outcome === 'cancelled' || result.outcome === 'declined') return;
-  result.outcome = verdict.outcome ?? result.outcome;
-  result.exit_code = verdict.exit_code ?? result.exit_code;
-  result.duration_ms = verdict.duration_ms ?? result.duration_ms;
+  if (!status || result.outcome === 'cancelled' || result.outcome === 'declined') return;
+  result.outcome = status.outcome ?? result.outcome;
+  result.exit_code = status.exit_code ?? result.exit_code;
+  result.duration_ms = status.duration_ms ?? result.duration_ms;
 }

@@ -1,10 +1,10 @@
+import type { Conversation } from '../../decode/conversation.js';
 import type { Event, ServiceTier } from '../../decode/event.js';
-import type { Session, Stamp } from '../../decode/session.js';
+import type { Stamp } from '../../decode/session.js';
 import { totalTokens, type Usage } from '../../decode/usage.js';
 import { obj, str } from '../../decode/values.js';
 import type { JsonObject } from '../../read/json.js';
-import { RunningTotals } from './totals.js';
-import { agree, codexUsage, growth } from './usage.js';
+import { agree, codexUsage, growth, RunningTotals } from './usage.js';
 
 interface OpenResponse {
   event: Event;
@@ -21,24 +21,20 @@ const MAX_UNPAIRED = 16;
  * items in most releases and precedes them in the earliest.
  */
 export class Responses {
-  model: string | null = null;
-  provider: string | null = null;
-  /** The thread's setting. A turn keeps the tier that it began with. */
+  /** The session's setting. A turn keeps the tier that it began with. */
   tier: ServiceTier | null = null;
-  /** The latest response of the turn. */
-  last: Event | null = null;
 
   private open: OpenResponse | null = null;
   private usageFollowsItems = false;
   private readonly totals = new RunningTotals();
   private readonly recorded = new Set<string>();
-  /** `token_usage_record`s whose `token_count` twin has not come. Their running totals differ, their own counts don't. */
+  /** Recent releases log usage twice. These are the `token_usage_record`s whose `token_count` has not come yet. */
   private unpaired: Usage[] = [];
-  /** A first count that may be the parent's last, sent again. It is real unless the model has yet to speak. */
+  /** A fork's first count may only repeat its parent's last. It is dropped if the fork's first response follows it. */
   private doubtful: { usage: Usage; running: number; stamp: Stamp } | null = null;
 
   constructor(
-    private readonly session: Session,
+    private readonly chat: Conversation,
     private readonly inheritsCounters: boolean,
   ) {}
 
@@ -77,7 +73,7 @@ export class Responses {
       this.unpaired = this.unpaired.slice(twin + 1);
       if (this.open) this.open.event.running_total = running || null;
     } else if (this.inheritsCounters && !previous && !this.open && running > totalTokens(usage)) {
-      this.doubtful = { usage, running, stamp: this.session.stamp };
+      this.doubtful = { usage, running, stamp: this.chat.session.stamp };
     } else {
       this.commitDoubtful();
       this.spend(usage).running_total = running || null;
@@ -129,13 +125,14 @@ export class Responses {
     this.usageFollowsItems = false;
   }
 
-  close(): void {
-    this.session.release(this.open?.event);
+  private close(): void {
+    this.chat.session.release(this.open?.event);
     this.open = null;
   }
 
   commitDoubtful(): void {
-    const { doubtful, session } = this;
+    const { doubtful } = this;
+    const { session } = this.chat;
     if (!doubtful) return;
     const { stamp } = session;
     this.doubtful = null;
@@ -154,10 +151,11 @@ export class Responses {
 
   private start(): OpenResponse {
     this.close();
-    const { model, provider } = this;
-    const service_tier = this.last ? this.last.service_tier : this.tier;
-    this.last = this.session.hold('assistant_message', { subtype: 'response', model, provider, service_tier });
-    this.open = { event: this.last, hasItems: false, hasUsage: false, isComplete: false };
+    const { model, provider, lastResponse, session } = this.chat;
+    const service_tier = lastResponse ? lastResponse.service_tier : this.tier;
+    const event = session.hold('assistant_message', { subtype: 'response', model, provider, service_tier });
+    this.chat.lastResponse = event;
+    this.open = { event, hasItems: false, hasUsage: false, isComplete: false };
     return this.open;
   }
 }

@@ -1,7 +1,7 @@
+import type { Catalog } from '../../decode/catalog.js';
 import type { Event, Outcome, ToolKind } from '../../decode/event.js';
-import { toolKind } from '../../decode/tool-kind.js';
+import type { OpenCall, OpenCalls } from './open-calls.js';
 import { readOutput } from './output.js';
-import type { Run, Runs } from './runs.js';
 
 /** A tool that the source calls, and the session id if that is its plain argument. */
 const STEP = /\btools\.(\w+)\((?:\s*\{[^{}]{0,300}?\bsession_id["']?\s*:\s*["']?(\d+))?/g;
@@ -13,7 +13,7 @@ const DEFAULT_YIELD_MS = 10_000;
 const TICK_MS = 100;
 
 /** A code-mode call: JavaScript that runs the real tools. It and its commands may each outlive the call. */
-export class Script implements Run {
+export class Script implements OpenCall {
   result: Event | null = null;
   /** Its id for `wait`, while it runs on after its call. */
   cell: string | null = null;
@@ -21,7 +21,7 @@ export class Script implements Run {
   /** The name and input of each nested call so far, as far as needed to tell a repeat. */
   readonly made = new Set<string>();
 
-  private readonly steps: { tool: string; process: string | undefined }[];
+  private readonly steps: { tool: string; kind: ToolKind | null; process: string | undefined }[];
   private readonly nestedKinds = new Set<ToolKind | null>();
   private nestedCount = 0;
   private nestedCommands = 0;
@@ -40,9 +40,11 @@ export class Script implements Run {
     readonly call: Event,
     readonly source: string,
     readonly turn: unknown,
+    catalog: Catalog,
   ) {
     this.steps = [...source.matchAll(STEP)].map(([, tool = '', process]) => ({
       tool,
+      kind: catalog.toolKind(tool),
       process: tool === 'write_stdin' ? process : undefined,
     }));
     this.update();
@@ -95,28 +97,28 @@ export class Script implements Run {
   }
 
   /** Takes its own output, or that of a `wait` for it. */
-  noteOutput(text: string, timestamp: number | null, runs: Runs, logHasNested: boolean): void {
-    const verdict = readOutput(text);
+  noteOutput(text: string, timestamp: number | null, openCalls: OpenCalls, logHasNested: boolean): void {
+    const status = readOutput(text);
     const seconds = Number(/^Wall time:? ([\d.]+)/m.exec(text)?.[1] ?? 0);
     const yields = [...this.source.matchAll(YIELD)].map((match) => Number(match[1]));
     const patience = yields.reduce((least, ms) => Math.min(least, ms), DEFAULT_YIELD_MS);
-    this.wasSlow ||= Boolean(verdict.cell) || seconds * 1000 + TICK_MS >= patience;
-    this.cell = verdict.cell ?? null;
+    this.wasSlow ||= Boolean(status.cell) || seconds * 1000 + TICK_MS >= patience;
+    this.cell = status.cell ?? null;
     if (!this.cell) {
       this.isFinished = true;
       this.endedAt = timestamp;
-      this.ending = text.startsWith('Script completed') ? 'completed' : verdict.outcome;
+      this.ending = text.startsWith('Script completed') ? 'completed' : status.outcome;
     }
     if (this.names('exec_command') || this.names('write_stdin') || this.names('shell_command')) {
-      this.readPrinted(text, runs, logHasNested);
+      this.readPrinted(text, openCalls, logHasNested);
     }
     this.update();
   }
 
   /** Sorts what it printed into the results of its own commands and those of polls for others'. */
-  private readPrinted(text: string, runs: Runs, logHasNested: boolean): void {
+  private readPrinted(text: string, openCalls: OpenCalls, logHasNested: boolean): void {
     const printed = [...text.matchAll(PRINTED)];
-    const steps = this.steps.filter(({ tool }) => toolKind(tool) === 'shell');
+    const steps = this.steps.filter(({ kind }) => kind === 'shell');
     const isOneForOne = printed.length === steps.length;
     const isUniform = steps.every(({ process }) => process === steps[0]?.process);
     for (const [index, [, field, value = '']] of printed.entries()) {
@@ -126,7 +128,7 @@ export class Script implements Run {
         const isProcess = this.hasCallsLeft || text.includes('"wall_time_seconds"');
         if (isProcess && !polled && this.names('exec_command')) this.unpolled.add(value);
       } else if (polled) {
-        const starter = runs.starterOf(polled);
+        const starter = openCalls.starterOf(polled);
         starter?.noteExit(polled, Number(value));
         // Where nested calls are recorded, the end of the command has a record of its own.
         if (!starter && !logHasNested) this.printedCodes.push(Number(value));
@@ -143,7 +145,7 @@ export class Script implements Run {
   }
 
   private update(): void {
-    const kinds = this.nestedKinds.size ? this.nestedKinds : new Set(this.steps.map(({ tool }) => toolKind(tool)));
+    const kinds = this.nestedKinds.size ? this.nestedKinds : new Set(this.steps.map(({ kind }) => kind));
     this.call.tool_kind = (kinds.size === 1 && [...kinds][0]) || 'other';
     if (this.result) Object.assign(this.result, { tool_kind: this.call.tool_kind, outcome: this.outcome() });
   }
@@ -159,7 +161,7 @@ export class Script implements Run {
     if (outcomes.has('declined')) return 'declined';
     if (outcomes.has('cancelled')) return 'cancelled';
     if ([...this.unpolled].some((process) => !this.ended.has(process))) return null;
-    const runsCommands = this.steps.some(({ tool }) => toolKind(tool) === 'shell');
+    const runsCommands = this.steps.some(({ kind }) => kind === 'shell');
     return this.nestedCount || printedCodes.length || !runsCommands ? 'ok' : null;
   }
 }

@@ -4,8 +4,8 @@ import { contentOf, int, obj, str, toJson, toolInput } from '../../decode/values
 import { isObject, type JsonObject, tryParse } from '../../read/json.js';
 import { describeItem } from './items.js';
 import { scriptOf } from './nesting.js';
-import { applyVerdict, readOutput, readStatus, type Verdict } from './output.js';
-import { Command, Runs } from './runs.js';
+import { OpenCalls, RunningCommand } from './open-calls.js';
+import { applyStatus, readOutput, readStatus, type ToolStatus } from './output.js';
 import { Script } from './script.js';
 
 /** Codex's exit code for a process that it killed. */
@@ -13,21 +13,21 @@ const KILLED = -1;
 const SIGNATURE_CHARS = 500;
 
 /** Pairs calls with their outputs and with the events that tell how they ended, which come in either order. */
-export class Tools {
+export class ToolCalls {
   /** No turn is under way, so a process that is killed now was only left over. */
   isIdle = false;
 
-  private readonly verdicts = new Map<string | null, Verdict>();
+  private readonly statuses = new Map<string | null, ToolStatus>();
   /** Results stay open until the next response, for an end event that follows its output. */
   private readonly results = new Map<string | null, Event>();
-  private readonly runs: Runs;
+  private readonly open: OpenCalls;
   /** By call id: the process that a `write_stdin` asks after, or the script that a `wait` does. */
   private readonly polls = new Map<string | null, string | Script>();
   private lastScript: Script | null = null;
   private logHasNested = false;
 
   constructor(private readonly session: Session) {
-    this.runs = new Runs(session);
+    this.open = new OpenCalls(session);
   }
 
   addCall(response: Event, item: JsonObject, turn: string | null): void {
@@ -47,10 +47,10 @@ export class Tools {
     const cell = idOf(asked.cell_id);
     const polled = cell ? this.scripts.findLast((script) => script.cell === cell) : idOf(asked.session_id);
     if (polled) this.polls.set(call.tool_call_id, polled);
-    // A `wait` stands in for a script that is not at hand.
+    // A `wait` for a script that this log does not hold takes that script's place.
     if ((name === 'exec' && subtype === 'custom_tool_call') || (cell && !polled)) {
-      this.lastScript = new Script(call, str(input) ?? '', turn);
-      this.runs.add(this.lastScript);
+      this.lastScript = new Script(call, str(input) ?? '', turn, this.session.catalog);
+      this.open.add(this.lastScript);
     } else this.session.release(call);
   }
 
@@ -60,54 +60,54 @@ export class Tools {
     const output = isObject(item.output) ? (item.output.content ?? toJson(item.output)) : item.output;
     const content = contentOf(output ?? (item.tools === undefined ? null : toJson(item.tools)));
     const text = content.content_text ?? '';
-    const ending = this.verdicts.get(id);
-    this.verdicts.delete(id);
+    const ending = this.statuses.get(id);
+    this.statuses.delete(id);
 
     session.release(this.results.get(id));
     const result = session.holdResult({ subtype: str(item.type), tool_call_id: id, ...content });
     const script = this.scripts.find(({ call }) => call.seq === result.cause_seq);
     if (script) {
       script.result = result;
-      script.noteOutput(text, result.timestamp, this.runs, this.logHasNested);
+      script.noteOutput(text, result.timestamp, this.open, this.logHasNested);
       return;
     }
-    const verdict = readOutput(text);
-    if (this.handOn(result, text, verdict)) {
+    const status = readOutput(text);
+    if (this.handOn(result, text, status)) {
       session.release(result);
       return;
     }
-    if (obj(item.output).success !== undefined && !verdict.process) applyVerdict(result, readStatus(obj(item.output)));
-    applyVerdict(result, verdict);
-    applyVerdict(result, ending);
+    if (obj(item.output).success !== undefined && !status.process) applyStatus(result, readStatus(obj(item.output)));
+    applyStatus(result, status);
+    applyStatus(result, ending);
     const child = result.tool_name === 'spawn_agent' ? str(obj(tryParse(text)).agent_id) : null;
     if (child) {
       this.noteChild(child, result.cause_seq);
       result.outcome ??= 'ok';
     }
-    if (verdict.process) this.runs.add(new Command(result, verdict.process));
+    if (status.process) this.open.add(new RunningCommand(result, status.process));
     else this.results.set(id, result);
   }
 
   /** Takes an `*_end` event or a completed item: the status of a call, or a call made from inside a script. */
   noteEnd(item: JsonObject, event: JsonObject, turn: unknown): void {
-    // Neither is a run of the model's: one is a poll, the other a line that a person typed.
+    // The model started neither: one is a poll, the other a line that a person typed.
     if (item.source === 'unified_exec_interaction' || item.source === 'user_shell') return;
     const id = str(item.call_id) ?? str(item.id);
-    const verdict = readStatus(item);
-    if (this.isIdle && verdict.exit_code === KILLED) verdict.outcome = 'cancelled';
+    const status = readStatus(item);
+    if (this.isIdle && status.exit_code === KILLED) status.outcome = 'cancelled';
     const call = this.session.pendingCall(id);
     if (item.type === 'collab_agent_spawn_end' || item.kind === 'started') {
       this.noteChild(item.new_thread_id ?? item.agent_thread_id, call?.seq ?? null);
-      if (item.new_thread_id || item.agent_thread_id) verdict.outcome ??= 'ok';
+      if (item.new_thread_id || item.agent_thread_id) status.outcome ??= 'ok';
     }
-    const result = this.results.get(id) ?? this.runs.all.find((run) => run.result?.tool_call_id === id)?.result;
-    if (result) applyVerdict(result, verdict);
-    else if (call) this.verdicts.set(id, verdict);
+    const result = this.results.get(id) ?? this.open.all.find((open) => open.result?.tool_call_id === id)?.result;
+    if (result) applyStatus(result, status);
+    else if (call) this.statuses.set(id, status);
     else if (id?.startsWith('exec-') || this.scripts.some((script) => script.isOpen && script.turn === turn)) {
       const endedAt = int(event.completed_at_ms) ?? this.session.stamp.timestamp;
-      const lasted = verdict.duration_ms;
+      const lasted = status.duration_ms;
       const startedAt = int(event.started_at_ms) ?? (endedAt && typeof lasted === 'number' ? endedAt - lasted : null);
-      this.addNested(item, id, verdict, turn, startedAt);
+      this.addNested(item, id, status, turn, startedAt);
     }
   }
 
@@ -115,29 +115,29 @@ export class Tools {
   settle(): void {
     for (const result of this.results.values()) this.session.release(result);
     this.results.clear();
-    this.runs.settle();
+    this.open.settle();
   }
 
   private get scripts(): Script[] {
-    return this.runs.all.filter((run) => run instanceof Script);
+    return this.open.all.filter((open) => open instanceof Script);
   }
 
   /** Gives what a poll reports to the call that it asks after. True if that leaves the poll no outcome of its own. */
-  private handOn(poll: Event, text: string, verdict: Verdict): boolean {
+  private handOn(poll: Event, text: string, status: ToolStatus): boolean {
     const polled = this.polls.get(poll.tool_call_id);
     this.polls.delete(poll.tool_call_id);
     if (polled instanceof Script) {
       if (!text.startsWith('Script ') || !this.scripts.includes(polled)) return false;
-      polled.noteOutput(text, poll.timestamp, this.runs, this.logHasNested);
+      polled.noteOutput(text, poll.timestamp, this.open, this.logHasNested);
       return true;
     }
-    if (!polled || verdict.exit_code === null) return Boolean(polled && verdict.process);
-    const starter = this.runs.starterOf(polled);
-    starter?.noteExit(polled, verdict.exit_code);
+    if (!polled || status.exit_code === null) return Boolean(polled && status.process);
+    const starter = this.open.starterOf(polled);
+    starter?.noteExit(polled, status.exit_code);
     return starter !== undefined;
   }
 
-  private addNested(item: JsonObject, id: string | null, verdict: Verdict, turn: unknown, startedAt: number | null) {
+  private addNested(item: JsonObject, id: string | null, status: ToolStatus, turn: unknown, startedAt: number | null) {
     const tool = describeItem(item);
     if (!tool) return;
     const process = idOf(item.process_id);
@@ -150,9 +150,10 @@ export class Tools {
       model: script?.call.model ?? null,
       provider: script?.call.provider ?? null,
       tool_call_id: id,
-      outcome: script?.wasCancelled && verdict.outcome === 'error' ? 'cancelled' : verdict.outcome,
-      exit_code: verdict.exit_code,
-      duration_ms: verdict.duration_ms ?? null,
+      tool_kind: this.session.catalog.toolKind(tool.tool_name),
+      outcome: script?.wasCancelled && status.outcome === 'error' ? 'cancelled' : status.outcome,
+      exit_code: status.exit_code,
+      duration_ms: status.duration_ms ?? null,
       ...tool,
     });
     this.logHasNested ||= tool.tool_name === 'exec_command';

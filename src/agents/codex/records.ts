@@ -1,3 +1,4 @@
+import type { Conversation } from '../../decode/conversation.js';
 import type { Role } from '../../decode/event.js';
 import type { Session, ToolSchema } from '../../decode/session.js';
 import {
@@ -17,7 +18,7 @@ import type { JsonObject } from '../../read/json.js';
 import { Inheritance } from './inheritance.js';
 import { Prompts } from './prompts.js';
 import { Responses } from './responses.js';
-import { Tools } from './tools.js';
+import { ToolCalls } from './tools.js';
 import { codexTier } from './usage.js';
 
 const CALLS = /^(?:function|custom_tool|local_shell|tool_search|web_search|image_generation)_call$/;
@@ -31,16 +32,20 @@ const ECHOES = new RegExp(
     ...['turn_diff', 'plan_update'],
   ].join('|')})$`,
 );
+/** Records of Codex's own state, which get no row. */
+const INTERNAL = /^(?:world_state|inter_agent_communication_metadata|security_risk_score|realtime_item)$/;
+/** Events that are kept as `meta` rows. */
 const NOTABLE = /^(?:(?:entered|exited)_review_mode|thread_goal_updated|undo_completed|guardian_assessment|warning)$/;
 const TURN_STARTS = new Set<unknown>(['task_started', 'turn_started']);
 const TYPE = new Set(['type']);
 
-/** Decodes the records of one Codex thread, from any era of rollout. */
-export class Thread {
+/** Decodes the records of one session in a rollout, from any release of Codex. */
+export class Records {
   readonly inheritance: Inheritance;
+  private readonly session: Session;
   private readonly responses: Responses;
   private readonly prompts: Prompts;
-  private readonly tools: Tools;
+  private readonly tools: ToolCalls;
   private turn: string | null = null;
   private hasResponses = false;
   /** The answer as the screen showed it. It is used only if the turn has no message item. */
@@ -49,24 +54,30 @@ export class Thread {
   private wasInterrupted = false;
 
   constructor(
-    readonly session: Session,
+    readonly chat: Conversation,
     header: JsonObject,
     headerTime: number | null,
   ) {
+    const { session } = chat;
+    this.session = session;
     this.inheritance = new Inheritance(header, headerTime);
-    this.responses = new Responses(session, Boolean(header.forked_from_id || header.history_base));
-    this.responses.provider = str(header.model_provider);
+    this.responses = new Responses(chat, Boolean(header.forked_from_id || header.history_base));
     this.prompts = new Prompts(session);
-    this.tools = new Tools(session);
+    this.tools = new ToolCalls(session);
     session.setSystemPrompt(str(obj(header.base_instructions).text) ?? str(header.base_instructions));
     if (header.history_base) session.add('meta', { subtype: 'history_base', details: detailsOf(header.history_base) });
+    chat.onClose = () => {
+      this.responses.commitDoubtful();
+      this.endTurn();
+      session.info.inheritance_is_guess = this.inheritance.isGuess;
+    };
   }
 
   push(record: JsonObject, type: unknown, payload: JsonObject, line: number | null): void {
-    const { session, responses } = this;
+    const { chat, session, responses } = this;
     const timestamp = time(record.timestamp);
     const ordinal = int(record.ordinal);
-    // A migration can drop the start of a turn and keep its context.
+    // When Codex migrates an old log, it can drop a turn's start and keep its `turn_context`.
     const startsTurn = TURN_STARTS.has(payload.type) || (type === 'turn_context' && !this.turn && payload.turn_id);
     if (startsTurn) this.inheritance.noteTurn(str(payload.turn_id), this.hasResponses);
     const is_inherited = this.inheritance.isInherited(ordinal, timestamp);
@@ -78,23 +89,13 @@ export class Thread {
     else if (type === 'token_usage_record') responses.noteUsageRecord(payload);
     else if (type === 'compacted') this.compact(payload);
     else if (type === 'turn_context') {
-      responses.model = str(payload.model) ?? responses.model;
+      chat.model = str(payload.model) ?? chat.model;
       if ('service_tier' in payload) responses.tier = codexTier(payload.service_tier);
       session.info.cwd ??= str(payload.cwd);
     } else if (type === 'inter_agent_communication') this.addAgentMessage(payload);
-    else
-      isKnown = /^(?:world_state|inter_agent_communication_metadata|security_risk_score|realtime_item)$/.test(
-        `${str(type)}`,
-      );
+    else isKnown = INTERNAL.test(str(type) ?? '');
     if (!isKnown) session.addUnknown(record, str(payload.type) ?? str(type));
-    this.hasResponses ||= responses.last !== null;
-  }
-
-  close(): void {
-    this.responses.commitDoubtful();
-    this.endTurn();
-    this.session.info.inheritance_is_guess = this.inheritance.isGuess;
-    this.session.close();
+    this.hasResponses ||= chat.lastResponse !== null;
   }
 
   private addItem(item: JsonObject): boolean {
@@ -140,12 +141,10 @@ export class Thread {
       if (item.phase !== 'commentary') response.stop_reason ??= 'end';
       this.turnHasMessage = true;
     } else if (isBaseInstructions(item)) session.setSystemPrompt(content_text);
-    else
-      session.add('context', {
-        subtype: leadingTag(content_text ?? '') ?? str(item.role),
-        role: 'system',
-        content_text,
-      });
+    else {
+      const subtype = leadingTag(content_text ?? '') ?? str(item.role);
+      session.add('context', { subtype, role: 'system', content_text });
+    }
   }
 
   private addAgentMessage(item: JsonObject): void {
@@ -161,59 +160,34 @@ export class Thread {
     else this.session.add('context', { subtype: 'agent_message', content_text });
   }
 
+  /** False if the event is of no known type. */
   private addEvent(event: JsonObject): boolean {
     const { session, responses } = this;
     const subtype = str(event.type) ?? '';
-    switch (subtype) {
-      case 'token_count':
-        if (event.info) responses.noteTokenCount(obj(event.info));
-        return true;
-      case 'thread_settings_applied':
-        // It holds all settings, and leaves out a tier that is not set.
-        responses.tier = codexTier(obj(event.thread_settings ?? event).service_tier);
-        return true;
-      case 'user_message':
-        this.addPromptEvent([event.message, ...[...list(event.images), ...list(event.local_images)].map(() => IMAGE)]);
-        return true;
-      case 'agent_message':
-        if (!this.turnHasMessage) this.shownAnswer = joinText(this.shownAnswer, str(event.message));
-        return true;
-      case 'item_completed':
-        this.addCompletedItem(obj(event.item), event);
-        return true;
-      case 'task_started':
-      case 'turn_started':
-        this.endTurn();
-        this.turn = str(event.turn_id);
-        this.wasInterrupted = false;
-        responses.last = null;
-        session.info.ending = 'open';
-        session.add('meta', { subtype: 'turn_start', event_id: this.turn });
-        return true;
-      case 'task_complete':
-      case 'turn_complete':
-        this.endTurn();
-        this.inheritance.noteTurnEnd();
-        if (event.error) this.addError(subtype, obj(event.error));
-        session.info.ending = event.error ? 'error' : 'completed';
-        return true;
-      case 'turn_aborted':
-        this.abort(str(event.reason));
-        return true;
-      case 'error':
-      case 'stream_error':
-        this.addError(subtype, event);
-        return true;
-      case 'thread_rolled_back':
-        this.endTurn();
-        this.prompts.rollBack(int(event.num_turns) ?? 0);
-        session.add('meta', { subtype, details: detailsOf(event, TYPE) });
-        return true;
-      case 'thread_name_updated':
-        if (!session.stamp.is_inherited) session.info.title = str(event.thread_name);
-        return true;
-    }
-    if (TOOL_ENDS.test(subtype)) this.tools.noteEnd(event, event, event.turn_id ?? this.turn);
+    if (subtype === 'token_count') {
+      if (event.info) responses.noteTokenCount(obj(event.info));
+    } else if (subtype === 'item_completed') this.addCompletedItem(obj(event.item), event);
+    else if (subtype === 'user_message') {
+      this.addPromptEvent([event.message, ...[...list(event.images), ...list(event.local_images)].map(() => IMAGE)]);
+    } else if (subtype === 'agent_message') this.noteShownAnswer(str(event.message));
+    else if (TURN_STARTS.has(subtype)) this.startTurn(str(event.turn_id));
+    else if (subtype === 'task_complete' || subtype === 'turn_complete') {
+      this.endTurn();
+      this.inheritance.noteTurnEnd();
+      if (event.error) this.addError(subtype, obj(event.error));
+      session.info.ending = event.error ? 'error' : 'completed';
+    } else if (subtype === 'turn_aborted') this.abort(str(event.reason));
+    else if (subtype === 'error' || subtype === 'stream_error') this.addError(subtype, event);
+    else if (subtype === 'thread_rolled_back') {
+      this.endTurn();
+      this.prompts.rollBack(int(event.num_turns) ?? 0);
+      session.add('meta', { subtype, details: detailsOf(event, TYPE) });
+    } else if (subtype === 'thread_settings_applied') {
+      // It holds all settings, and leaves out a tier that is not set.
+      responses.tier = codexTier(obj(event.thread_settings ?? event).service_tier);
+    } else if (subtype === 'thread_name_updated') {
+      if (!session.stamp.is_inherited) session.info.title = str(event.thread_name);
+    } else if (TOOL_ENDS.test(subtype)) this.tools.noteEnd(event, event, event.turn_id ?? this.turn);
     else if (NOTABLE.test(subtype)) session.add('meta', { subtype, details: detailsOf(event, TYPE) });
     else return ECHOES.test(subtype);
     return true;
@@ -222,15 +196,14 @@ export class Thread {
   private addCompletedItem(item: JsonObject, event: JsonObject): void {
     if (item.type === 'UserMessage') {
       this.addPromptEvent(list(item.content).map((part) => (obj(part).type === 'local_image' ? IMAGE : part)));
-    } else if (item.type === 'AgentMessage')
-      this.addEvent({ type: 'agent_message', message: contentOf(item.content).content_text });
+    } else if (item.type === 'AgentMessage') this.noteShownAnswer(contentOf(item.content).content_text);
     else if (item.type !== 'Reasoning') this.tools.noteEnd(item, event, event.turn_id ?? this.turn);
   }
 
   private addPromptEvent(blocks: unknown[]): void {
     this.useShownAnswer();
     this.responses.noteOutput();
-    this.responses.last = null;
+    this.chat.lastResponse = null;
     this.wasInterrupted = false;
     // Without `task_*` events, a new prompt is the only sign that the last ending no longer holds.
     if (this.session.info.ending !== 'open') this.session.info.ending = null;
@@ -238,7 +211,7 @@ export class Thread {
   }
 
   private addError(subtype: string, error: JsonObject): void {
-    const { model, provider } = this.responses;
+    const { model, provider } = this.chat;
     this.session.add('api_error', { subtype, model, provider, content_text: str(error.message) });
   }
 
@@ -249,7 +222,7 @@ export class Thread {
     const byPerson = reason === 'interrupted' && session.info.relation !== 'subagent' && !this.wasInterrupted;
     session.add(byPerson ? 'interruption' : 'meta', {
       subtype: 'turn_aborted',
-      cause_seq: this.responses.last?.seq ?? null,
+      cause_seq: this.chat.lastResponse?.seq ?? null,
       details: byPerson ? null : detailsOf({ reason }),
     });
     this.wasInterrupted = true;
@@ -262,14 +235,10 @@ export class Thread {
     this.tools.settle();
     const hasUsage = this.responses.noteCompaction(payload);
     const history = objects(payload.replacement_history);
-    session.add('compaction', {
-      subtype: 'compacted',
-      // The replacement history holds the summary as the model saw it.
-      role: history.length ? null : 'user',
-      content_text: str(payload.message),
-      replaces: session.conversation(),
-      usage_is_partial: hasUsage ? null : true,
-    });
+    // The replacement history holds the summary as the model saw it.
+    const role = history.length ? null : 'user';
+    const usage_is_partial = hasUsage ? null : true;
+    this.chat.compaction({ text: str(payload.message) }, { subtype: 'compacted', role, usage_is_partial });
     for (const item of history) {
       const content = contentOf(item.content);
       if (item.type === 'additional_tools') session.setTools(toolSchemas(item.tools));
@@ -281,12 +250,25 @@ export class Thread {
     }
   }
 
+  private startTurn(id: string | null): void {
+    this.endTurn();
+    this.turn = id;
+    this.wasInterrupted = false;
+    this.chat.lastResponse = null;
+    this.session.info.ending = 'open';
+    this.session.add('meta', { subtype: 'turn_start', event_id: id });
+  }
+
   private endTurn(wasAborted = false): void {
     this.useShownAnswer();
     this.prompts.settle();
     this.tools.settle();
     this.tools.isIdle = true;
     this.responses.endTurn(wasAborted);
+  }
+
+  private noteShownAnswer(text: string | null): void {
+    if (!this.turnHasMessage) this.shownAnswer = joinText(this.shownAnswer, text);
   }
 
   private useShownAnswer(): void {

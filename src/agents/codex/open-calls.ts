@@ -1,9 +1,9 @@
 import type { Event } from '../../decode/event.js';
 import type { Session } from '../../decode/session.js';
-import { applyVerdict, exitedWith } from './output.js';
+import { applyStatus, exitedWith } from './output.js';
 
 /** A call whose outcome a later record may still change. */
-export interface Run {
+export interface OpenCall {
   /** The events that it holds back. */
   readonly call: Event | null;
   readonly result: Event | null;
@@ -16,7 +16,7 @@ export interface Run {
 }
 
 /** A command that still ran when its call returned. */
-export class Command implements Run {
+export class RunningCommand implements OpenCall {
   readonly call = null;
   isOver = false;
 
@@ -30,52 +30,55 @@ export class Command implements Run {
   }
 
   noteExit(_process: string, code: number): void {
-    applyVerdict(this.result, exitedWith(code));
+    applyStatus(this.result, exitedWith(code));
     this.isOver = true;
   }
 }
 
 /** Codex itself keeps no more than 64 processes. */
-const MAX_RUNS = 256;
-/** Several context windows of text. A reader that wants events in order keeps all that follow a held one. */
+const MAX_OPEN = 256;
+/** Events are written in order, so all that follow a held call wait in memory too. These bound how much. */
 const MAX_CHARS = 8e6;
 const MAX_EVENTS = 20_000;
 
-/** Holds runs back, within bounds: a server never ends. The end of a run that was let go counts on its poll. */
-export class Runs {
+/**
+ * Holds calls back until their outcome is known, within bounds, since a server never ends. If a process ends after its
+ * call was written, the outcome goes to the call that polled it.
+ */
+export class OpenCalls {
   /** Oldest first, each with the size of the session when it began. */
-  private readonly held = new Map<Run, { chars: number; events: number }>();
+  private readonly held = new Map<OpenCall, { chars: number; events: number }>();
 
   constructor(private readonly session: Session) {}
 
-  get all(): Run[] {
+  get all(): OpenCall[] {
     return [...this.held.keys()];
   }
 
-  add(run: Run): void {
-    this.held.set(run, { chars: this.session.chars, events: this.session.length });
+  add(open: OpenCall): void {
+    this.held.set(open, { chars: this.session.chars, events: this.session.length });
     const [oldest] = this.held.keys();
-    if (oldest && this.held.size > MAX_RUNS) this.release(oldest);
+    if (oldest && this.held.size > MAX_OPEN) this.release(oldest);
   }
 
   /** Codex reuses the ids of processes that have ended. */
-  starterOf(process: string): Run | undefined {
-    return this.all.findLast((run) => run.started(process));
+  starterOf(process: string): OpenCall | undefined {
+    return this.all.findLast((open) => open.started(process));
   }
 
   settle(): void {
     const { chars, length } = this.session;
     let heldChars = 0;
-    for (const [run, start] of [...this.held].reverse()) {
+    for (const [open, start] of [...this.held].reverse()) {
       const isStale = heldChars + chars - start.chars > MAX_CHARS || length - start.events > MAX_EVENTS;
-      if (run.isOver || isStale) this.release(run);
-      else heldChars += (run.call?.tool_input?.length ?? 0) + (run.result?.content_text?.length ?? 0);
+      if (open.isOver || isStale) this.release(open);
+      else heldChars += (open.call?.tool_input?.length ?? 0) + (open.result?.content_text?.length ?? 0);
     }
   }
 
-  private release(run: Run): void {
-    this.held.delete(run);
-    this.session.release(run.call);
-    this.session.release(run.result);
+  private release(open: OpenCall): void {
+    this.held.delete(open);
+    this.session.release(open.call);
+    this.session.release(open.result);
   }
 }
