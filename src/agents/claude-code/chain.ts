@@ -1,32 +1,32 @@
 import type { Session } from '../../decode/session.js';
 
 /** A prompt, command, compaction or response, with everything that trails it. */
-export interface Step {
+export interface LineGroup {
   first: number;
   last: number | null;
 }
 
 /**
- * Maps the log's tree of lines onto a chain of events. In the log, parallel results hang side by side off the lines of
- * their response, though the model saw them all. So a line's parent only selects a step, and the line joins its end.
+ * Maps the log's tree of lines, linked by `parentUuid`, onto a chain of events. The results of parallel calls are
+ * siblings in that tree, though the model saw them all. So a line's parent only selects a group, and the line joins its end.
  */
 export class Chain {
-  private readonly steps = new Map<unknown, Step>();
-  private step: Step = { first: 0, last: null };
+  private readonly groups = new Map<unknown, LineGroup>();
+  private group: LineGroup = { first: 0, last: null };
   /** The latest line, if the log has had it before. */
   private repeated: unknown;
 
   constructor(private readonly session: Session) {}
 
-  stepOf(uuid: unknown): Step | undefined {
-    return this.steps.get(uuid);
+  groupOf(uuid: unknown): LineGroup | undefined {
+    return this.groups.get(uuid);
   }
 
   /** Null is a root. A line whose parent is missing goes on from the line before it. */
   follow(parent: unknown): void {
-    const named = parent === this.repeated ? undefined : this.steps.get(parent);
+    const named = parent === this.repeated ? undefined : this.groups.get(parent);
     this.repeated = undefined;
-    this.join(parent === null ? { first: this.session.length, last: null } : (named ?? this.step));
+    this.join(parent === null ? { first: this.session.length, last: null } : (named ?? this.group));
   }
 
   /**
@@ -35,24 +35,24 @@ export class Chain {
    */
   repeat(uuid: unknown): void {
     this.repeated = uuid;
-    this.join(this.step);
+    this.join(this.group);
   }
 
-  join(step: Step): void {
-    this.step = step;
-    this.session.head = step.last;
+  join(group: LineGroup): void {
+    this.group = group;
+    this.session.head = group.last;
   }
 
-  /** Makes the next event the start of a step. */
-  begin(): Step {
-    this.step.last = this.session.head;
-    this.step = { first: this.session.length, last: this.session.head };
-    return this.step;
+  /** Makes the next event the start of a group. */
+  begin(): LineGroup {
+    this.group.last = this.session.head;
+    this.group = { first: this.session.length, last: this.session.head };
+    return this.group;
   }
 
   /** Ends the line `uuid`, once its events have been added. */
   settle(uuid: string | null): void {
-    this.step.last = this.session.head;
-    if (uuid) this.steps.set(uuid, this.step);
+    this.group.last = this.session.head;
+    if (uuid) this.groups.set(uuid, this.group);
   }
 }

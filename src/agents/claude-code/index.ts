@@ -1,6 +1,5 @@
 import { join } from 'node:path';
 import { defineAgent } from '../../decode/agent.js';
-import { legacy } from '../../decode/legacy.js';
 import { claudeCodeStream } from './stream.js';
 import { claudeCodeTranscript } from './transcript.js';
 
@@ -14,5 +13,5 @@ export const claudeCode = defineAgent({
   },
   sidecars: [/\.meta\.json$/, /\.jsonl\.record$/],
   output: { truncations: [/^<persisted-output>/, /\(Results are truncated/] },
-  formats: [legacy(claudeCodeTranscript), legacy(claudeCodeStream)],
+  formats: [claudeCodeTranscript, claudeCodeStream],
 });

@@ -1,10 +1,10 @@
+import type { Conversation } from '../../decode/conversation.js';
 import type { Event, StopReason } from '../../decode/event.js';
 import { serviceOf } from '../../decode/service-tier.js';
-import type { Session } from '../../decode/session.js';
 import { promptTokens, totalTokens, type Usage } from '../../decode/usage.js';
 import { joinText, num, obj, objects, str, toJson, toolInput, without } from '../../decode/values.js';
 import type { JsonObject } from '../../read/json.js';
-import type { Chain, Step } from './chain.js';
+import type { Chain, LineGroup } from './chain.js';
 import { answeredBy, anthropicUsage } from './usage.js';
 
 const STOP_REASONS = new Map<unknown, StopReason>([
@@ -25,30 +25,29 @@ const MAX_OPEN = 8;
 
 interface OpenResponse {
   event: Event;
-  step: Step;
+  group: LineGroup;
   request: unknown;
   callIds: Set<unknown>;
   advisorCalls: number;
 }
 
-/** How a stream, whose `result` lines say more about earlier rows, keeps track of them. */
-export interface Listener {
-  /** Each response's and advisor's row. */
+/** A stream's `result` line corrects earlier rows, so a stream watches them. A transcript writes them at once. */
+export interface RowWatcher {
+  /** Gets each row that can have usage: a response's or an advisor's. */
   spend(event: Event): void;
-  /** A held response or failed result that its own lines have no more to say about. */
+  /** Gets a held response or failed result once its own lines are all read, and must release it. */
   release(event: Event): void;
 }
 
 /** Gathers the lines of each response, one per content block and each with a copy of the usage, into one event. */
 export class Responses {
-  last: Event | null = null;
   private readonly open = new Map<unknown, OpenResponse>();
   private readonly closed = new Set<unknown>();
 
   constructor(
-    private readonly session: Session,
+    private readonly chat: Conversation,
     private readonly chain: Chain,
-    private readonly listener: Listener,
+    private readonly watcher: RowWatcher,
   ) {}
 
   push(record: JsonObject, message: JsonObject, isRepeatedLine: boolean): void {
@@ -62,7 +61,7 @@ export class Responses {
       response = undefined;
     }
     if (!response && isRepeatedLine) return;
-    if (response && !isRepeatedLine) this.chain.join(response.step);
+    if (response && !isRepeatedLine) this.chain.join(response.group);
     response ??= this.start(id, record, message);
 
     const { event } = response;
@@ -83,7 +82,7 @@ export class Responses {
     for (const block of objects(message.content)) this.addBlock(response, block);
   }
 
-  /** A stream that was cut keeps the counts of its first moment. */
+  /** A response that broke off has only the counts that the API sent at its start. */
   cut(event: Event | null, reason: StopReason): void {
     if (!event) return;
     event.stop_reason = reason;
@@ -95,20 +94,22 @@ export class Responses {
     const [before, now] = [promptTokens(response.event), promptTokens(usage)];
     if (before === now || before === 0 || now === 0) return false;
     if (record.requestId) return record.requestId !== response.request;
-    return response.event.stop_reason !== null && response.event.seq + response.callIds.size + 1 < this.session.length;
+    return (
+      response.event.stop_reason !== null && response.event.seq + response.callIds.size + 1 < this.chat.session.length
+    );
   }
 
   private start(id: unknown, record: JsonObject, message: JsonObject): OpenResponse {
-    const step = this.chain.begin();
-    const event = this.session.hold('assistant_message', {
+    const group = this.chain.begin();
+    const event = this.chat.session.hold('assistant_message', {
       subtype: 'assistant',
       response_id: str(message.id),
       usage_is_partial: true,
       ...answeredBy(str(message.model)),
     });
-    const response = { event, step, request: record.requestId, callIds: new Set(), advisorCalls: 0 };
-    this.last = event;
-    this.listener.spend(event);
+    const response = { event, group, request: record.requestId, callIds: new Set(), advisorCalls: 0 };
+    this.chat.lastResponse = event;
+    this.watcher.spend(event);
     this.open.set(id, response);
     for (const [oldId, oldest] of this.open) {
       if (this.open.size <= MAX_OPEN) break;
@@ -118,7 +119,7 @@ export class Responses {
   }
 
   private close(id: unknown, response: OpenResponse): void {
-    this.listener.release(response.event);
+    this.watcher.release(response.event);
     this.open.delete(id);
     this.closed.add(id);
   }
@@ -128,7 +129,7 @@ export class Responses {
     const advisors = objects(usage.iterations).filter((iteration) => iteration.type === 'advisor_message');
     for (const advisor of advisors.slice(response.advisorCalls)) {
       const fields = { subtype: 'advisor_message', response_id: response.event.response_id };
-      const event = this.session.add('usage', {
+      const event = this.chat.session.add('usage', {
         ...fields,
         ...answeredBy(str(advisor.model)),
         ...anthropicUsage(advisor),
@@ -136,7 +137,7 @@ export class Responses {
         ...serviceOf({ ...usage, speed: null, ...advisor }),
       });
       response.advisorCalls++;
-      this.listener.spend(event);
+      this.watcher.spend(event);
     }
   }
 
@@ -148,14 +149,14 @@ export class Responses {
       if (block.id && callIds.has(block.id)) return;
       callIds.add(block.id);
       const call = { tool_call_id: str(block.id), tool_name: str(block.name), tool_input: toolInput(block.input) };
-      this.session.addCall(event, { subtype, tool_kind: subtype === 'mcp_tool_use' ? 'mcp' : null, ...call });
+      this.chat.session.addCall(event, { subtype, tool_kind: subtype === 'mcp_tool_use' ? 'mcp' : null, ...call });
     } else if (subtype?.endsWith('_tool_result')) {
       const failed = block.is_error === true || str(obj(block.content).type)?.endsWith('_error');
       const { content } = block;
       const readable = Array.isArray(content)
         ? objects(content).map((part) => without(part, OPAQUE))
         : without(obj(content), OPAQUE);
-      this.session.addResult({
+      this.chat.session.addResult({
         subtype,
         tool_call_id: str(block.tool_use_id),
         outcome: failed ? 'error' : 'ok',

@@ -3,7 +3,7 @@ import type { Session } from '../../decode/session.js';
 import { contentOf, detailsOf, int, obj, objects, str, without } from '../../decode/values.js';
 import { isObject, type JsonObject } from '../../read/json.js';
 import { isRefusal, isTypedRefusal } from './refusals.js';
-import type { Listener } from './responses.js';
+import type { RowWatcher } from './responses.js';
 
 // `toolUseResult` repeats the output and the call's arguments, and for an edit holds the whole file as it was.
 const NOT_KEPT = [
@@ -24,7 +24,7 @@ export function addResult(
   block: JsonObject,
   record: JsonObject,
   extras: unknown,
-  listener: Listener,
+  watcher: RowWatcher,
 ): void {
   const tool_call_id = str(block.tool_use_id);
   const content = contentOf(block.content);
@@ -51,7 +51,7 @@ export function addResult(
     details: extrasOf(extras, text),
     ...content,
   });
-  if (outcome === 'error') listener.release(result);
+  if (outcome === 'error') watcher.release(result);
   else session.release(result);
 
   const child = str(facts.agentId);

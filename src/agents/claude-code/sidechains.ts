@@ -1,26 +1,23 @@
 import { posix } from 'node:path';
-import type { Source } from '../../decode/legacy.js';
-import type { SessionHeader } from '../../decode/session-info.js';
+import type { Conversation } from '../../decode/conversation.js';
+import type { Log } from '../../decode/log.js';
 import { contentOf, obj, objects, str } from '../../decode/values.js';
 import type { JsonObject } from '../../read/json.js';
-import { Conversation } from './conversation.js';
+import { SessionLines } from './lines.js';
 
-/** More sub-agents than ever run at once. Older ones are closed, which bounds memory for a long `cat` of their files. */
+/** More sub-agents than ever run at once. Older ones are closed, which bounds memory where many files were joined. */
 const MAX_OPEN = 256;
 
-/** Finds the sub-agent of each `isSidechain` line: by `agentId`, or in 1.0, which has none, by its chain. */
+/** Finds the sub-agent of each `isSidechain` line: by `agentId`, or by `parentUuid` in release 1.0, which has none. */
 export class Sidechains {
-  private readonly open = new Map<string, Conversation>();
-  private latest: Conversation | null = null;
+  private readonly open = new Map<string, SessionLines>();
+  private latest: SessionLines | null = null;
   /** In 1.0 only its prompt ties a sub-agent to the call that started it. */
   private spawns: { prompt: unknown; callId: string | null }[] = [];
 
-  constructor(
-    private readonly source: Source,
-    private readonly openSession: (header: Partial<SessionHeader>) => Conversation,
-  ) {}
+  constructor(private readonly log: Log) {}
 
-  conversationOf(record: JsonObject, main: Conversation | null): Conversation {
+  linesOf(record: JsonObject, main: SessionLines | null): SessionLines {
     const agentId = str(record.agentId);
     if (agentId)
       this.latest = this.open.get(`${str(record.sessionId)}/${agentId}`) ?? this.start(agentId, record, null);
@@ -41,39 +38,34 @@ export class Sidechains {
   }
 
   close(): void {
-    for (const conversation of this.open.values()) conversation.close();
+    for (const { chat } of this.open.values()) chat.close();
     this.open.clear();
     this.latest = null;
     this.spawns = [];
   }
 
-  private start(agentId: string, record: JsonObject, host: Conversation | null): Conversation {
-    const parent_id = str(record.sessionId);
-    const id = `${parent_id}/${agentId}`;
-    let conversation: Conversation;
+  private start(agentId: string, record: JsonObject, host: SessionLines | null): SessionLines {
+    const parentId = str(record.sessionId);
+    const id = `${parentId}/${agentId}`;
+    let chat: Conversation;
     if (host) {
       const prompt = contentOf(obj(record.message).content).content_text;
       const spawn = this.spawns.findLast((candidate) => candidate.prompt === prompt);
-      const parent_seq = spawn && host.session.pendingCall(spawn.callId)?.seq;
       this.spawns = this.spawns.filter((other) => other !== spawn);
-      conversation = new Conversation(host.session.openChild(agentId, { parent_seq: parent_seq ?? null }));
+      chat = host.chat.subagent(agentId, { parentSeq: (spawn && host.session.pendingCall(spawn.callId)?.seq) ?? null });
     } else {
-      const [meta] = this.source.sidecar(`agent-${posix.basename(agentId)}.meta.json`);
-      conversation = this.openSession({
-        id: parent_id ? id : agentId,
-        log_id: agentId,
-        relation: 'subagent',
-        parent_id,
-        parent_call_id: str(meta?.toolUseId),
-        title: str(meta?.description),
-      });
+      const [meta] = this.log.file.beside.sidecar(`agent-${posix.basename(agentId)}.meta.json`);
+      const uniqueId = parentId ? id : agentId;
+      chat = this.log.session({ id: agentId, uniqueId, relation: 'subagent', parentId, title: meta?.description });
+      chat.session.info.parent_call_id = str(meta?.toolUseId);
     }
-    this.open.set(id, conversation);
+    const lines = new SessionLines(chat);
+    this.open.set(id, lines);
     for (const [oldId, oldest] of this.open) {
       if (this.open.size <= MAX_OPEN) break;
-      oldest.close();
+      oldest.chat.close();
       this.open.delete(oldId);
     }
-    return conversation;
+    return lines;
   }
 }

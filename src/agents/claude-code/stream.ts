@@ -1,78 +1,56 @@
-import type { Decoder, Format, Source } from '../../decode/legacy.js';
-import type { Session } from '../../decode/session.js';
-import type { Traits } from '../../decode/session-info.js';
-import { Strays } from '../../decode/strays.js';
+// What `claude --output-format stream-json` prints. A message has only the counts that the API sent at its start. The
+// `result` line that ends a turn has the rest.
+import { defineFormat } from '../../decode/agent.js';
+import type { Conversation } from '../../decode/conversation.js';
+import { INCIDENTS } from '../../decode/header.js';
 import { obj, objects, str } from '../../decode/values.js';
 import { isObject, type JsonObject } from '../../read/json.js';
-import { Conversation } from './conversation.js';
-import { Totals } from './totals.js';
-import { Turn } from './turn.js';
+import { SessionLines } from './lines.js';
+import { ResultTotals } from './totals.js';
+import { PendingTurn } from './turn.js';
 
-const TRAITS: Traits = {
-  agent: 'claude-code',
-  format: 'claude-code-stream',
-  origin: 'stream',
-  copiesAreFaithful: true,
-};
-
+/** Progress reports, which get no row. */
 const TICKS = new Set<unknown>([
   ...['stream_event', 'rate_limit_event', 'tool_progress', 'tool_use_summary', 'keep_alive', 'auth_status'],
   ...['control_request', 'control_response', 'prompt_suggestion'],
 ]);
 const SYSTEM_TICKS = /^(?:init|status|thinking_tokens|task_(?:started|progress|updated)|hook_(?:started|progress))$/;
 
-export const claudeCodeStream: Format = {
-  name: 'Claude Code stream',
-  agent: 'claude-code',
+export const claudeCodeStream = defineFormat({
+  label: 'Claude Code stream',
+  format: 'claude-code-stream',
+  origin: 'stream',
+  records: INCIDENTS,
   detect: (record) =>
     typeof record.session_id === 'string' &&
     !('sessionId' in record) &&
     (record.type === 'system' || record.type === 'result'
       ? typeof record.subtype === 'string'
       : (record.type === 'assistant' || record.type === 'user') && isObject(record.message)),
-  open: (source) => new StreamDecoder(source),
-};
+  open(log) {
+    let run: StreamRun | undefined;
+    return (record) => {
+      if (TICKS.has(record.type)) return;
+      const id = str(record.session_id);
+      if (id && id !== log.current?.session.info.id && !(run && record.parent_tool_use_id))
+        run = new StreamRun(log.begin({ id }));
+      if (run) run.push(record, log.file.line);
+      else log.unknown(record);
+    };
+  },
+});
 
-/** `--output-format stream-json`. Its messages carry the counts of their first moment; only `result` has the rest. */
-class StreamDecoder implements Decoder {
-  private run: Run | null = null;
-  private readonly strays: Strays;
-
-  constructor(private readonly source: Source) {
-    this.strays = new Strays(source);
-  }
-
-  push(record: JsonObject): void {
-    if (TICKS.has(record.type)) return;
-    const id = str(record.session_id);
-    if (id && id !== this.run?.id && !(this.run && record.parent_tool_use_id)) {
-      this.end();
-      const session = this.source.openSession({ traits: TRAITS, log_id: id, agent_name: 'claude-code' });
-      this.strays.flushInto(session);
-      this.run = new Run(id, session);
-    }
-    if (this.run) this.run.push(record, this.source.line);
-    else this.strays.keep(record);
-  }
-
-  end(): void {
-    this.run?.close();
-    this.run = null;
-  }
-}
-
-class Run {
-  private readonly main: Conversation;
-  private readonly children = new Map<string, Conversation>();
-  private readonly totals = new Totals();
-  private readonly turn = new Turn();
+/** One session of a stream, with the sub-agents whose lines lie among its own. */
+class StreamRun {
+  private readonly main: SessionLines;
+  private readonly children = new Map<string, SessionLines>();
+  private readonly totals = new ResultTotals();
+  private readonly turn = new PendingTurn();
   private readonly results = new Set<string>();
 
-  constructor(
-    readonly id: string,
-    session: Session,
-  ) {
-    this.main = this.follow(session);
+  constructor(chat: Conversation) {
+    this.main = this.follow(chat);
+    chat.onClose = () => this.turn.end();
   }
 
   push(record: JsonObject, line: number): void {
@@ -80,9 +58,9 @@ class Run {
     if (record.type === 'result') this.addResult(record, line);
     else if (record.type !== 'system' || !SYSTEM_TICKS.test(`${str(record.subtype)}`)) {
       if (record.subtype === 'permission_denied') this.turn.noteDenial(record);
-      const conversation = this.conversationOf(record);
-      if (record.type === 'assistant' || record.type === 'user') conversation.session.info.ending = null;
-      conversation.push(record, line);
+      const lines = this.linesOf(record);
+      if (record.type === 'assistant' || record.type === 'user') lines.session.info.ending = null;
+      lines.push(record, line);
       if (record.type === 'user') this.noteReports(record);
     } else if (record.subtype === 'init') {
       info.cwd ??= str(record.cwd);
@@ -91,14 +69,9 @@ class Run {
     }
   }
 
-  close(): void {
-    this.turn.end();
-    for (const child of this.children.values()) child.close();
-    this.main.close();
-  }
-
-  private follow(session: Session): Conversation {
-    return new Conversation(session, {
+  private follow(chat: Conversation): SessionLines {
+    const { session } = chat;
+    return new SessionLines(chat, {
       spend: (event) => {
         this.totals.noteSpend(event);
         if (!session.parent && event.type === 'assistant_message') this.turn.noteResponse(event);
@@ -107,20 +80,19 @@ class Run {
     });
   }
 
-  private conversationOf(record: JsonObject): Conversation {
+  private linesOf(record: JsonObject): SessionLines {
     const callId = str(record.parent_tool_use_id);
     if (!callId) return this.main;
     let child = this.children.get(callId);
     if (!child) {
-      const { session } = this.main;
-      const header = { parent_seq: session.pendingCall(callId)?.seq ?? null, title: str(record.task_description) };
-      child = this.follow(session.openChild(str(record.agent_id) ?? callId, header));
+      const header = { parentSeq: this.main.session.pendingCall(callId)?.seq ?? null, title: record.task_description };
+      child = this.follow(this.main.chat.subagent(str(record.agent_id) ?? callId, header));
       this.children.set(callId, child);
     }
     return child;
   }
 
-  /** A sub-agent's last message is no event. Only the result of the call that started it shows that it finished. */
+  /** The stream leaves out a sub-agent's last message. Only the result of the call that started it shows that it finished. */
   private noteReports(record: JsonObject): void {
     if (obj(record.tool_use_result).status === 'async_launched') return;
     for (const block of objects(obj(record.message).content)) {
@@ -134,13 +106,12 @@ class Run {
     if (uuid && this.results.has(uuid)) return;
     if (uuid) this.results.add(uuid);
     this.turn.end(record);
-    const remainders = this.totals.settle(record);
-    this.main.append((session) => {
-      session.stamp = { source_line: line, timestamp: session.stamp.timestamp ?? null };
-      for (const rest of remainders) session.add('usage', { subtype: 'remainder', ...rest });
-      const wasStopped = str(record.terminal_reason)?.startsWith('aborted');
-      const failed = record.is_error === true || record.subtype !== 'success';
-      session.info.ending = wasStopped ? 'interrupted' : failed ? 'error' : 'completed';
-    });
+    const { chat, session } = this.main;
+    this.main.moveToEnd();
+    session.stamp = { source_line: line, timestamp: session.stamp.timestamp ?? null };
+    for (const rest of this.totals.settle(record)) chat.total(rest);
+    const wasStopped = str(record.terminal_reason)?.startsWith('aborted');
+    const failed = record.is_error === true || record.subtype !== 'success';
+    session.info.ending = wasStopped ? 'interrupted' : failed ? 'error' : 'completed';
   }
 }

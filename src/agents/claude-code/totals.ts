@@ -17,8 +17,9 @@ const sum = (usages: Iterable<Usage>, field: Count) => [...usages].reduce((n, us
  * Works out what a stream's `result` lines hold beyond its messages. Their totals run on from turn to turn, but start
  * again from zero after `/clear` and in most resumed runs, and nothing marks that.
  */
-export class Totals {
+export class ResultTotals {
   private model: string | null = null;
+  /** The previous result's totals. */
   private last: ByModel = new Map();
   /** The rows that `last` covers, summed by model. */
   private covered: ByModel = new Map();
@@ -41,7 +42,7 @@ export class Totals {
   }
 
   /** The `remainder` rows of one result. */
-  settle(result: JsonObject): EventFields[] {
+  settle(result: JsonObject): (Usage & EventFields)[] {
     const turn = anthropicUsage(obj(result.usage));
     const isRunning = isObject(result.modelUsage);
     const totals = byModel(obj(result.modelUsage));
@@ -54,7 +55,7 @@ export class Totals {
     }
     for (const row of this.rows) add(this.covered, undated(row.model), row);
 
-    const remainders: EventFields[] = [];
+    const remainders: (Usage & EventFields)[] = [];
     for (const [model, total] of totals) {
       const covered = this.covered.get(undated(model));
       const rest = remainder(total, covered ? [covered] : []);
@@ -66,7 +67,7 @@ export class Totals {
     return remainders;
   }
 
-  /** Totals that ran on have grown by at least the turn's usage and by its messages' prompts. */
+  /** Whether the count began again at zero. If not, it has grown by the turn's usage and its messages' prompts. */
   private hasRestarted(totals: ByModel, turn: Usage | null): boolean {
     for (const [model, before] of this.last) {
       if (COUNTS.some((field) => (totals.get(model)?.[field] ?? 0) < (before[field] ?? 0))) return true;

@@ -8,7 +8,7 @@ import type { JsonObject } from '../../read/json.js';
 const MAX_HELD = 1024;
 
 /** Holds a stream's responses and failed results until the `result` line, which can correct them. */
-export class Turn {
+export class PendingTurn {
   private readonly held = new Map<Event, Session>();
   private responses: Event[] = [];
   private readonly denied = new Set<unknown>();
@@ -36,7 +36,7 @@ export class Turn {
 
   end(result: JsonObject = {}): void {
     for (const denial of objects(result.permission_denials)) this.noteDenial(denial);
-    // Messages carry the usage of their first moment, which can lack the speed and the region.
+    // The usage on a message is from the start of the response, and can lack the speed and the region.
     const { service_tier, inference_region } = serviceOf(obj(result.usage));
     const lacksTier = service_tier !== null && !this.responses.some((it) => it.service_tier === service_tier);
     for (const response of this.responses) {

@@ -1,77 +1,71 @@
+import type { Conversation } from '../../decode/conversation.js';
 import type { Event, EventFields } from '../../decode/event.js';
 import type { Session } from '../../decode/session.js';
-import { contentOf, detailsOf, int, joinText, list, obj, objects, required, str, time } from '../../decode/values.js';
+import { contentOf, detailsOf, int, joinText, list, obj, objects, required, str } from '../../decode/values.js';
 import type { JsonObject } from '../../read/json.js';
 import { addAttachment, isQueuedPrompt } from './attachments.js';
 import { Chain } from './chain.js';
-import { describeError } from './errors.js';
-import { type Listener, Responses } from './responses.js';
+import { Responses, type RowWatcher } from './responses.js';
 import { addResult } from './results.js';
 import type { SideCalls } from './side-calls.js';
 import { classifyUserText, isDelivery, isFromHarness, type UserText } from './user-text.js';
 
 const PRESERVED = new Set(['preservedSegment', 'preservedMessages']);
+/** Response headers name the account's organization, and say nothing of the error. */
+const HEADERS = new Set(['headers']);
 
-/** Decodes the chain records of one Claude Code session, from a transcript or a stream. */
-export class Conversation {
+/** Decodes the lines of one Claude Code session, from a transcript or a stream. */
+export class SessionLines {
+  readonly session: Session;
   sideCalls: SideCalls | null = null;
   private readonly chain: Chain;
   private readonly responses: Responses;
   /** A slash command is a prompt if the model answers it, which only later lines tell. */
   private command: Event | null = null;
-  /** A boundary whose summary is still to come. */
+  /** A compaction whose summary, on a later line, is still to come. */
   private compaction: Event | null = null;
   private isInterrupted = false;
 
   constructor(
-    readonly session: Session,
-    private readonly listener: Listener = { spend() {}, release: (event) => session.release(event) },
+    readonly chat: Conversation,
+    private readonly watcher: RowWatcher = { spend() {}, release: (event) => chat.session.release(event) },
   ) {
-    this.chain = new Chain(session);
-    this.responses = new Responses(session, this.chain, listener);
+    this.session = chat.session;
+    this.chain = new Chain(chat.session);
+    this.responses = new Responses(chat, this.chain, watcher);
   }
 
   has(uuid: unknown): boolean {
-    return this.chain.stepOf(uuid) !== undefined;
+    return this.chain.groupOf(uuid) !== undefined;
   }
 
   push(record: JsonObject, line: number): void {
     const { session, chain } = this;
     const uuid = str(record.uuid);
     if (this.has(uuid)) {
-      this.repeat(record);
+      // A line that is written again adds nothing, but a response's can have a later count.
+      chain.repeat(uuid);
+      if (record.type === 'assistant') this.responses.push(record, obj(record.message), true);
+      chain.settle(null);
       return;
     }
-    const timestamp = time(record.timestamp);
-    session.stamp = { source_line: line, timestamp, event_id: uuid, is_inherited: record.forkedFrom !== undefined };
+    this.chat.at({ timestamp: record.timestamp, id: uuid, line });
+    if (record.forkedFrom !== undefined) session.stamp.is_inherited = true;
     this.noteSession(record);
     // A compaction restarts the log's chain, but continues the conversation.
     const isBoundary = record.subtype === 'compact_boundary';
     chain.follow(isBoundary ? (record.parentUuid ?? record.logicalParentUuid ?? undefined) : record.parentUuid);
     try {
-      if (isBoundary && !record.forkedFrom) this.sideCalls?.addUntil(timestamp ?? 0, session);
+      if (isBoundary && !record.forkedFrom) this.sideCalls?.addUntil(session.stamp.timestamp ?? 0, session);
       this.decode(record);
     } finally {
       chain.settle(uuid);
     }
   }
 
-  /** Adds an event at the end of the conversation, for a record that has no place in the log's chain. */
-  append(add: (session: Session) => void): void {
+  /** Puts the next event after the latest, for a record that has no place in the log's tree. */
+  moveToEnd(): void {
     this.session.head = this.session.length ? this.session.length - 1 : null;
-    add(this.session);
-  }
-
-  close(): void {
-    this.append((session) => this.sideCalls?.addUntil(Infinity, session));
-    this.session.close();
-  }
-
-  /** A line that is written again adds nothing, but a response's can have a later count. */
-  private repeat(record: JsonObject): void {
-    this.chain.repeat(record.uuid);
-    if (record.type === 'assistant') this.responses.push(record, obj(record.message), true);
-    this.chain.settle(null);
   }
 
   private noteSession(record: JsonObject): void {
@@ -87,30 +81,16 @@ export class Conversation {
   }
 
   private decode(record: JsonObject): void {
-    switch (record.type) {
-      case 'assistant':
-        this.addAssistant(record, required(record, 'message'));
-        break;
-      case 'user':
-        this.addUser(record, required(record, 'message'));
-        break;
-      case 'system':
-        this.addSystem(record);
-        break;
-      case 'attachment': {
-        const attachment = required(record, 'attachment');
-        if (isQueuedPrompt(attachment)) this.addPrompt({ subtype: 'queued_command', ...contentOf(attachment.prompt) });
-        else addAttachment(this.session, record, attachment);
-        break;
-      }
-      case 'progress':
-        break;
-      case 'pr-link':
-        this.session.add('meta', { subtype: 'pr-link', content_text: str(record.prUrl) });
-        break;
-      default:
-        this.session.addUnknown(record);
-    }
+    const { type } = record;
+    if (type === 'assistant') this.addAssistant(record, required(record, 'message'));
+    else if (type === 'user') this.addUser(record, required(record, 'message'));
+    else if (type === 'system') this.addSystem(record);
+    else if (type === 'attachment') {
+      const attachment = required(record, 'attachment');
+      if (isQueuedPrompt(attachment)) this.addPrompt({ subtype: 'queued_command', ...contentOf(attachment.prompt) });
+      else addAttachment(this.session, record, attachment);
+    } else if (type === 'pr-link') this.session.add('meta', { subtype: type, content_text: str(record.prUrl) });
+    else if (type !== 'progress') this.chat.unknown(record);
   }
 
   private addAssistant(record: JsonObject, message: JsonObject): void {
@@ -135,7 +115,7 @@ export class Conversation {
     const results = objects(message.content).filter((block) => block.type === 'tool_result');
     for (const block of results) {
       const extras = results.length === 1 ? (record.toolUseResult ?? record.tool_use_result) : null;
-      addResult(this.session, block, record, extras, this.listener);
+      addResult(this.session, block, record, extras, this.watcher);
     }
 
     const blocks = typeof message.content === 'string' ? [message.content] : list(message.content);
@@ -189,21 +169,16 @@ export class Conversation {
   /** One key press marks the main session and each running sub-agent, and can mark a session twice. */
   private addInterruption(content_text: string): void {
     this.settleCommand(true);
-    const isEcho = this.isInterrupted || this.session.info.relation === 'subagent';
-    const cause_seq = this.responses.last?.seq ?? null;
-    this.session.add(isEcho ? 'meta' : 'interruption', {
-      subtype: 'interrupted',
-      role: 'user',
-      cause_seq,
-      content_text,
-    });
+    const type = this.isInterrupted || this.session.info.relation === 'subagent' ? 'meta' : 'interruption';
+    const cause_seq = this.chat.lastResponse?.seq ?? null;
+    this.session.add(type, { subtype: 'interrupted', role: 'user', cause_seq, content_text });
     this.isInterrupted = true;
   }
 
   private beginInput(): void {
     this.settleCommand(false);
     this.chain.begin();
-    this.responses.last = null;
+    this.chat.lastResponse = null;
     this.isInterrupted = false;
   }
 
@@ -220,7 +195,7 @@ export class Conversation {
     if (subtype === 'compact_boundary') this.addBoundary(obj(record.compactMetadata ?? record.compact_metadata));
     else if (subtype === 'api_error' || subtype === 'api_retry') {
       // The response before a `cut_retry` broke off, whatever stop reason it was given.
-      if (record.source === 'cut_retry') this.responses.cut(this.responses.last, 'error');
+      if (record.source === 'cut_retry') this.responses.cut(this.chat.lastResponse, 'error');
       session.add('api_error', { subtype, ...describeError(record) });
     } else if (subtype === 'local_command' && content_text) {
       for (const part of classifyUserText(content_text, {})) this.addHarnessText(part, null);
@@ -233,7 +208,7 @@ export class Conversation {
   private addBoundary(metadata: JsonObject): void {
     const { session, chain } = this;
     const keptFrom = obj(metadata.preservedSegment).headUuid ?? list(obj(metadata.preservedMessages).uuids)[0];
-    const firstKept = chain.stepOf(keptFrom)?.first ?? Infinity;
+    const firstKept = chain.groupOf(keptFrom)?.first ?? Infinity;
     session.release(this.compaction);
     chain.begin();
     this.compaction = session.hold('compaction', {
@@ -250,4 +225,17 @@ export class Conversation {
       this.compaction = null;
     } else this.session.add('context', { subtype: 'compact_summary', content_text });
   }
+}
+
+/** The words of a retried request's failure. Older releases log only the HTTP response, with the API's body inside. */
+function describeError(record: JsonObject): EventFields {
+  const error = obj(record.error);
+  const body = obj(error.error);
+  const reason = str(obj(body.error).message) ?? str(body.message);
+  const content_text =
+    str(error.formatted) ??
+    str(error.message) ??
+    str(record.error) ??
+    str([int(error.status), reason].filter(Boolean).join(' '));
+  return { content_text, details: content_text ? null : detailsOf(error, HEADERS) };
 }
