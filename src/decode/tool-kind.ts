@@ -3,18 +3,16 @@ import type { ToolKind } from './event.js';
 // The names that several agents use. An agent's own are in its definition.
 // Names are compared in lower case and without `_` or `-`, so that `WebFetch` and `web_fetch` are one entry.
 const NAMES: Record<Exclude<ToolKind, 'other'>, string> = {
-  shell: `bash bashoutput commandexecution containerexec execcommand executecommand killbash killshell localshell
-    powershell runcommand shell shellcommand terminal unifiedexec writestdin`,
-  read: 'notebookread read readfile readimage view viewfile viewimage',
-  edit: `applypatch create createfile deletefile edit editfile filechange multiedit notebookedit patch strreplace
+  shell: `bash commandexecution execcommand executecommand powershell runcommand shell terminal unifiedexec
+    writestdin`,
+  read: 'read readfile readimage view viewfile',
+  edit: `applypatch create createfile deletefile edit editfile filechange multiedit patch strreplace
     strreplacebasededittool strreplaceeditor write writefile`,
   search: 'filesearch find glob grep grepfiles grepsearch listdir listfiles ls rg',
   web: 'fetch webfetch websearch',
-  agent: `agent closeagent followuptask listagents resumeagent sendinput sendmessage spawnagent subagent task
-    waitagent`,
-  plan: `enterplanmode exitplanmode taskcreate taskget tasklist tasktracker taskupdate todo todoread todowrite
-    updateplan`,
-  mcp: 'listmcpresources listmcpresourcestool listmcpresourcetemplates readmcpresource readmcpresourcetool',
+  agent: 'agent closeagent listagents resumeagent sendinput sendmessage spawnagent subagent task waitagent',
+  plan: 'enterplanmode exitplanmode tasklist tasktracker todo todoread todowrite updateplan',
+  mcp: 'listmcpresources readmcpresource',
 };
 
 /** Tells the kind of a tool, from the names above and those in `more`. */

@@ -6,6 +6,13 @@ import { claudeCodeTranscript } from './transcript.js';
 export const claudeCode = defineAgent({
   agent: 'claude-code',
   label: 'Claude Code',
+  tools: {
+    shell: 'BashOutput KillBash KillShell',
+    read: 'NotebookRead',
+    edit: 'NotebookEdit',
+    plan: 'TaskCreate TaskGet TaskUpdate',
+    mcp: 'ListMcpResourcesTool ReadMcpResourceTool',
+  },
   locations({ setting, home }) {
     const chosen = setting('CLAUDE_CONFIG_DIR');
     const roots = chosen ? [chosen] : [join(home, '.claude'), join(setting('XDG_CONFIG_HOME'), 'claude')];

@@ -6,6 +6,12 @@ import { codexRollout } from './rollout.js';
 export const codex = defineAgent({
   agent: 'codex',
   label: 'Codex',
+  tools: {
+    shell: 'container.exec local_shell shell_command',
+    read: 'view_image',
+    agent: 'followup_task',
+    mcp: 'list_mcp_resource_templates',
+  },
   locations: ({ setting, home }) =>
     ['sessions', 'archived_sessions'].map((folder) => join(setting('CODEX_HOME') ?? join(home, '.codex'), folder)),
   sidecars: [/(?:^|\/)session_index\.jsonl$/],
