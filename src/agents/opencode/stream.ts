@@ -5,6 +5,7 @@ import { isObject, type JsonObject } from '../../read/json.js';
 import { Transcript } from './transcript.js';
 import { restated } from './version-2.js';
 
+const MAX_HELD = 1000;
 const PART_EVENTS = new Set<unknown>(['step_start', 'step_finish', 'text', 'reasoning', 'tool_use']);
 
 export const stream = defineFormat({
@@ -31,8 +32,11 @@ export const stream = defineFormat({
     return (record) => {
       const { line } = file;
       const isError = record.type === 'error';
-      if (!isError && !PART_EVENTS.has(record.type))
-        return message ? unknown.push({ record, line }) : log.unknown(record);
+      if (!isError && !PART_EVENTS.has(record.type)) {
+        if (message && unknown.length < MAX_HELD) unknown.push({ record, line });
+        else log.unknown(record);
+        return;
+      }
       const piece = restated(required(record, isError ? 'error' : 'part'), isError);
       const id = str(record.sessionID);
       if (!log.current || (id !== null && id !== log.current.session.info.log_id)) {
@@ -45,9 +49,10 @@ export const stream = defineFormat({
       const hasFinished = message?.parts.at(-1)?.type === 'step-finish';
       if (isError ? hasFinished : piece.messageID !== message?.info.id) flush();
       message ??= { info: { id: piece.messageID, role: 'assistant', time: { created: timestamp } }, parts: [], line };
-      if (!isError) return message.parts.push(piece);
-      message.info.error = piece;
-      flush();
+      if (isError) {
+        message.info.error = piece;
+        flush();
+      } else message.parts.push(piece);
     };
   },
 });
