@@ -1,8 +1,7 @@
 import { join } from 'node:path';
 import { defineAgent } from '../../decode/agent.js';
-import { legacy } from '../../decode/legacy.js';
-import { geminiLog } from './log.js';
-import { geminiStream } from './stream.js';
+import { saved } from './saved.js';
+import { stream } from './stream.js';
 
 export const geminiCli = defineAgent({
   agent: 'gemini-cli',
@@ -23,5 +22,5 @@ export const geminiCli = defineAgent({
     wrappers: [/\nProcess Group PGID: \d+/, /For full output see: .*/],
     truncations: [/Output too large\. Showing first \d/, /IMPORTANT: The file content has been truncated/],
   },
-  formats: [legacy(geminiLog), legacy(geminiStream)],
+  formats: [saved, stream],
 });

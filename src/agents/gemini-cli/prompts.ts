@@ -1,3 +1,4 @@
+import { addExpanded } from '../../decode/expansion.js';
 import type { Session } from '../../decode/session.js';
 import { str } from '../../decode/values.js';
 import type { JsonObject } from '../../read/json.js';
@@ -44,11 +45,7 @@ function addTyped(session: Session, parts: readonly JsonObject[], shown: string 
     session.add('context', { subtype: 'shell', content_text: text.slice(shell[0].length) });
     return false;
   }
-  if (!shown || shown.trim() === text.trim()) session.add('user_message', { subtype: 'user', ...content });
-  else {
-    // A slash command: the model gets the text that it stands for.
-    const { seq } = session.add('user_message', { subtype: 'user', content_text: shown });
-    session.add('context', { subtype: 'expansion', replaces: [seq], ...content });
-  }
+  // What is shown differs for a slash command: the model gets the text that it stands for.
+  addExpanded(session, { subtype: 'user', ...content }, shown?.trim() === text.trim() ? null : shown);
   return true;
 }

@@ -1,3 +1,4 @@
+import type { Conversation } from '../../decode/conversation.js';
 import type { Event } from '../../decode/event.js';
 import type { Session } from '../../decode/session.js';
 import { codePoints, str, time, toJson, toolInput } from '../../decode/values.js';
@@ -11,7 +12,7 @@ const CANCELLED = /^(?:Request cancelled|User cancelled the request)\.$/;
 const API_ERROR = /^\W{0,3}API Error/;
 const MASKED = /^(?:<tool_output_masked>|Output too large)/;
 
-/** A message in the tables, without its text. */
+/** A message that has become events. Later edits need to know which, and not its text. */
 export interface Written {
   likeness: string;
   /** The event that it followed. */
@@ -24,17 +25,18 @@ export interface Written {
 }
 
 /** Turns one message at a time into events. */
-export class Writer {
+export class MessageRows {
   private readonly results = new Map<string | null, { owner: Written; seq: number; chars: number | null }>();
-  private lastResponse: number | null = null;
+  private readonly session: Session;
   private wasStopped = false;
 
-  constructor(private readonly session: Session) {}
+  constructor(private readonly chat: Conversation) {
+    this.session = chat.session;
+  }
 
   /** Stamps the events that follow as this message's. */
   begin(draft: Draft): Written {
-    const { session } = this;
-    session.stamp = { source_line: draft.line, timestamp: time(draft.message.timestamp), event_id: draft.id };
+    const { session } = this.chat.at({ line: draft.line, timestamp: draft.message.timestamp, id: draft.id });
     return { likeness: draft.likeness, after: session.head, seen: [], response: null, answered: null };
   }
 
@@ -130,7 +132,7 @@ export class Writer {
     });
     written.seen.push(written.response.seq);
     written.answered = new Map();
-    this.resume(written.response.seq);
+    this.resume(written.response);
     if (!stop_reason) this.session.info.ending = 'open';
     this.addCalls(draft, written);
   }
@@ -159,15 +161,14 @@ export class Writer {
       session.info.ending = null;
     } else if (!CANCELLED.test(content_text)) session.add('meta', { subtype, content_text });
     else if (!this.wasStopped) {
-      if (session.info.relation === 'subagent') session.add('meta', { subtype: 'aborted' });
-      else session.add('interruption', { subtype, cause_seq: this.lastResponse });
+      this.chat.interruption({}, session.info.relation === 'subagent' ? { cause_seq: null } : { subtype });
       session.info.ending = null;
       this.wasStopped = true;
     }
   }
 
-  private resume(response: number | null): void {
-    this.lastResponse = response;
+  private resume(response: Event | null): void {
+    this.chat.lastResponse = response;
     this.wasStopped = false;
     this.session.info.ending = null;
   }

@@ -1,10 +1,9 @@
-import type { Source } from '../../decode/legacy.js';
-import type { Session } from '../../decode/session.js';
+import type { Conversation } from '../../decode/conversation.js';
 import { objects, str } from '../../decode/values.js';
 import type { JsonObject } from '../../read/json.js';
 import { Draft } from './draft.js';
+import { MessageRows, type Written } from './message-rows.js';
 import { functionsIn } from './parts.js';
-import { Writer, type Written } from './writer.js';
 
 interface Edit {
   line: number;
@@ -24,8 +23,8 @@ const seenOf = (messages: readonly Written[]) => messages.flatMap(({ seen }) => 
  * and an edit only changes what the model sees. Messages wait as drafts until the next response begins: until then
  * they can be written again, or turn out to be part of a rewritten history.
  */
-export class Chat {
-  private readonly writer: Writer;
+export class MessageList {
+  private readonly rows: MessageRows;
   private drafts: Draft[] = [];
   private readonly draftsById = new Map<unknown, Draft>();
   private readonly writtenById = new Map<unknown, Written>();
@@ -36,15 +35,13 @@ export class Chat {
   /** The last event by which history was rewritten. */
   private rewrittenAt = -1;
 
-  constructor(
-    private readonly session: Session,
-    private readonly source: Source,
-  ) {
-    this.writer = new Writer(session);
+  constructor(private readonly chat: Conversation) {
+    this.rows = new MessageRows(chat);
+    chat.onClose = () => this.settle();
   }
 
   put(message: JsonObject): void {
-    const { line } = this.source;
+    const { line } = this.chat.file;
     const waiting = this.draftsById.get(message.id);
     if (waiting) {
       if (waiting.id === message.id) waiting.update(message, line);
@@ -54,7 +51,7 @@ export class Chat {
     const draft = new Draft(message, line);
     const written = this.writtenById.get(draft.id);
     if (written) {
-      this.writer.complete(draft, written);
+      this.rows.complete(draft, written);
       return;
     }
     const response = this.edit ? undefined : this.responseContinuedBy(draft);
@@ -77,7 +74,7 @@ export class Chat {
         edit.removed.delete(known);
         this.revise(message);
       } else {
-        this.source.attempt(edit.line, () => {
+        this.chat.file.attempt(edit.line, () => {
           const draft = new Draft(message, edit.line);
           this.drafts.push(draft);
           if (draft.id) this.draftsById.set(draft.id, draft);
@@ -99,11 +96,11 @@ export class Chat {
 
   /** Drops a message and all after it. An id that is not in the list drops everything. */
   rewindTo(id: unknown): void {
-    const { session } = this;
+    const { session } = this.chat;
     this.settle();
     const target = this.writtenById.get(id);
     const dropped = this.live.splice(Math.max(0, target ? this.live.indexOf(target) : 0));
-    session.stamp = { source_line: this.source.line };
+    session.stamp = { source_line: this.chat.file.line };
     const after = dropped[0] ? dropped[0].after : session.head;
     // A branch from before a rewrite would undo that too.
     const canBranch = (after ?? -1) >= this.rewrittenAt;
@@ -113,7 +110,7 @@ export class Chat {
   }
 
   /** Writes all drafts, and applies the open edit. */
-  settle(): void {
+  private settle(): void {
     const { drafts, edit } = this;
     const aliases = [...this.draftsById];
     this.drafts = [];
@@ -129,11 +126,11 @@ export class Chat {
       const written = this.writtenById.get(draft.id);
       if (written) this.writtenById.set(id, written);
     }
-    if (edit) this.source.attempt(edit.line, () => this.rewrite(edit, drafts.slice(saidBefore)));
+    if (edit) this.chat.file.attempt(edit.line, () => this.rewrite(edit, drafts.slice(saidBefore)));
   }
 
   private rewrite({ line, removed, results }: Edit, added: Draft[]): void {
-    const { session, writer } = this;
+    const { session } = this.chat;
     const firstSeq = session.length;
     const fresh = this.withoutCopies(added, removed);
     const gone = seenOf(this.live.filter((written) => removed.has(written)));
@@ -146,7 +143,7 @@ export class Chat {
     session.stamp = { source_line: line };
     if (reply <= 0 && gone.length) session.add('meta', { subtype: 'removed', replaces: gone });
     this.live = this.live.concat(kept);
-    writer.reviseResults([...results, ...added.flatMap((draft) => draft.results)], new Set(this.live));
+    this.rows.reviseResults([...results, ...added.flatMap((draft) => draft.results)], new Set(this.live));
     if (session.length > firstSeq) this.rewrittenAt = session.length - 1;
 
     // Answers that match nothing in this log come from a saved chat, and so do the prompts before them.
@@ -154,7 +151,7 @@ export class Chat {
     for (const [index, draft] of fresh.entries()) {
       if (index > lastLoaded) this.write(draft);
       else if (draft.text || draft.message.type === 'gemini') {
-        this.write(draft, (written) => writer.addContext(draft, written, 'history'));
+        this.write(draft, (written) => this.rows.addContext(draft, written, 'history'));
       }
     }
   }
@@ -182,14 +179,16 @@ export class Chat {
     // The reply stands between the summary and what was kept, so it takes the place of the last event that goes.
     const last = keepsSome && gone.length > 1 ? gone.splice(-1) : null;
     this.write(summary, ({ seen }) => {
-      seen.push(this.session.add('compaction', { subtype: 'user', content_text: summary.text, replaces: gone }).seq);
+      seen.push(
+        this.chat.session.add('compaction', { subtype: 'user', content_text: summary.text, replaces: gone }).seq,
+      );
     });
-    this.write(reply, (written) => this.writer.addContext(reply, written, 'synthetic', last));
+    this.write(reply, (written) => this.rows.addContext(reply, written, 'synthetic', last));
   }
 
-  private write(draft: Draft, add = (written: Written) => this.writer.write(draft, written)): Written {
-    const written = this.writer.begin(draft);
-    this.source.attempt(draft.line, () => add(written));
+  private write(draft: Draft, add = (written: Written) => this.rows.write(draft, written)): Written {
+    const written = this.rows.begin(draft);
+    this.chat.file.attempt(draft.line, () => add(written));
     this.live.push(written);
     if (draft.id) this.writtenById.set(draft.id, written);
     return written;
@@ -208,7 +207,7 @@ export class Chat {
   }
 
   private openEdit(): Edit {
-    this.edit ??= { line: this.source.line, removed: new Set(), results: [] };
+    this.edit ??= { line: this.chat.file.line, removed: new Set(), results: [] };
     return this.edit;
   }
 }
