@@ -1,12 +1,15 @@
+// The archive that VT Code saves of a session: its final context, as chat messages.
 import { defineFormat } from '../../decode/agent.js';
 import { requiredList } from '../../decode/chat/cells.js';
 import { readMessage } from '../../decode/chat/message.js';
 import { outcomeInJson } from '../../decode/chat/outcome.js';
 import { eachRow } from '../../decode/chat/row.js';
 import type { Conversation } from '../../decode/conversation.js';
-import { list, obj, str, time } from '../../decode/values.js';
+import type { ToolKind } from '../../decode/event.js';
+import type { Header } from '../../decode/header.js';
+import type { Session } from '../../decode/session.js';
+import { each, list, obj, str, time } from '../../decode/values.js';
 import { type JsonObject, tryParse } from '../../read/json.js';
-import { headerOf, kindOf } from './names.js';
 
 export const isArchive = (record: JsonObject) =>
   'workspace_label' in obj(record.metadata) && ('transcript' in record || 'messages' in record);
@@ -21,7 +24,9 @@ export const vtcodeArchive = defineFormat({
   ...eachRow('VT Code archive', isArchive, (archive, log) => {
     const metadata = obj(archive.metadata);
     const recent = list(obj(archive.progress).recent_messages);
-    const messages = list(archive.messages).length || !recent.length ? requiredList(archive, 'messages') : recent;
+    const [first] = each(archive.messages);
+    const messages =
+      first !== undefined ? each(archive.messages) : recent.length ? recent : requiredList(archive, 'messages');
     const header = headerOf(idOf(log.name, metadata), metadata);
     const { model, provider } = metadata;
     log.whole({ ...header, createdAt: time(archive.started_at) ?? header.createdAt, model, provider }, (chat) =>
@@ -55,4 +60,26 @@ export function inputOf(json: string | null | undefined): unknown {
   const whole = tryParse(json ?? '');
   const text = str(obj(whole).input);
   return (text?.includes('}{') && tryParse(text.slice(0, text.indexOf('}{') + 1))) || whole;
+}
+
+/** What a session's id and its archive's `metadata` tell of it. */
+export function headerOf(id: string | null, metadata: JsonObject): Header {
+  const owner = /^(session-.+Z_\d+-\d+)-agent-./.exec(id ?? '')?.[1];
+  const parent_id = owner ?? str(metadata.parent_session_id);
+  const stamp = [...(id ?? '').matchAll(/(\d{4})(\d\d)(\d\d)T(\d\d)(\d\d)(\d\d)Z/g)].at(-1);
+  return {
+    id,
+    cwd: metadata.workspace_path,
+    createdAt: stamp ? time(`${stamp.slice(1, 4).join('-')}T${stamp.slice(4).join(':')}Z`) : null,
+    parentId: parent_id,
+    relation: owner ? 'subagent' : parent_id ? 'fork' : null,
+  };
+}
+
+/** VT Code has few tools, each with many actions. */
+export function kindOf({ catalog }: Session, name: string | null, input: unknown): ToolKind | null {
+  const { action, content, patch, old_str } = obj(input);
+  if (name === 'unified_search') return action === 'web' ? 'web' : 'search';
+  if (name !== 'unified_file') return catalog.toolKind(name);
+  return action === 'read' || !(action || content || patch || old_str) ? 'read' : 'edit';
 }

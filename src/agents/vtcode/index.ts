@@ -1,6 +1,5 @@
 import { join } from 'node:path';
 import { defineAgent } from '../../decode/agent.js';
-import { legacy } from '../../decode/legacy.js';
 import { vtcodeArchive } from './archive.js';
 import { vtcodeEvents } from './events.js';
 
@@ -19,5 +18,5 @@ export const vtcode = defineAgent({
   sidecars: [/(?:^|\/)session-[^/]*\d{8}T\d{6}Z[^/]*\.json$/],
   // A workspace, a time to the microsecond and a process id.
   globalId: /session-[^/]{1,200}-\d{8}T\d{6}Z_\d+-\d+(?:-agent-[^/]+)?/,
-  formats: [legacy(vtcodeEvents), vtcodeArchive],
+  formats: [vtcodeEvents, vtcodeArchive],
 });

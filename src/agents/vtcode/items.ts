@@ -1,10 +1,12 @@
 import { outputOf } from '../../decode/chat/message.js';
 import { exitCode } from '../../decode/chat/outcome.js';
+import type { Conversation } from '../../decode/conversation.js';
 import type { Event, EventFields, Outcome } from '../../decode/event.js';
 import type { Session } from '../../decode/session.js';
 import { detailsOf, joinText, obj, str, toolInput } from '../../decode/values.js';
 import type { JsonObject } from '../../read/json.js';
-import { kindOf } from './names.js';
+import { kindOf } from './archive.js';
+import type { Prompts } from './prompts.js';
 
 const OUTCOMES = new Map<unknown, Outcome>([
   ['permission_rejected', 'declined'],
@@ -22,13 +24,9 @@ interface Call {
   outcome: Outcome | undefined;
 }
 
-/** Gathers a thread's items into responses, calls and results. */
+/** Gathers a session's items into responses, calls and results. */
 export class Items {
-  model: string | null = null;
-  provider: string | null = null;
-  /** The latest response of this turn. */
-  response: Event | null = null;
-
+  private readonly session: Session;
   private isAnswered = false;
   private step: string | undefined;
   /** The text so far of the response's items. Each update repeats all of it. */
@@ -38,10 +36,18 @@ export class Items {
   /** Items of earlier responses in this turn. Reasoning can complete after the call that it led to. */
   private readonly past = new Set<unknown>();
 
-  constructor(private readonly session: Session) {}
+  constructor(
+    readonly chat: Conversation,
+    private readonly prompts: Prompts,
+  ) {
+    this.session = chat.session;
+    chat.onClose = () => this.endTurn();
+  }
 
   push(item: JsonObject, isComplete: boolean): void {
     const subtype = str(item.type);
+    this.chat.at({ id: item.id });
+    if (isComplete && (subtype === 'agent_message' || subtype === 'tool_invocation')) this.prompts.settle(item);
     if (subtype === 'agent_message' || subtype === 'reasoning') this.addText(item, subtype === 'reasoning');
     else if (str(item.call_id ?? item.id)?.startsWith('direct_')) {
       if (isComplete) this.addDirect(item);
@@ -55,17 +61,23 @@ export class Items {
     } else this.addWholeCall(item);
   }
 
+  startTurn(): void {
+    this.endTurn();
+    this.prompts.startTurn();
+  }
+
   endTurn(): void {
+    this.prompts.settle(null);
     this.endResponse();
     for (const { event } of this.calls.values()) this.session.release(event);
     this.calls.clear();
     this.past.clear();
-    this.response = null;
+    this.chat.lastResponse = null;
   }
 
   private addText(item: JsonObject, isThinking: boolean): void {
     if (this.past.has(item.id)) return;
-    const response = this.parts.has(item.id) && this.response ? this.response : this.currentResponse(item);
+    const response = (this.parts.has(item.id) && this.chat.lastResponse) || this.currentResponse(item);
     this.parts.set(item.id, { isThinking, text: str(item.text) });
     if (!isThinking) response.stop_reason ??= 'end';
   }
@@ -146,22 +158,19 @@ export class Items {
   /** Nothing marks where a response ends but a result, or the number of the step in the id of a streamed item. */
   private currentResponse(item: JsonObject): Event {
     const step = /-step-(\d+)-/.exec(str(item.id) ?? '')?.[1];
-    if (this.response && !this.isAnswered && (step ?? this.step) === (this.step ?? step)) {
+    const { lastResponse, model, provider } = this.chat;
+    if (lastResponse && !this.isAnswered && (step ?? this.step) === (this.step ?? step)) {
       this.step ??= step;
-      return this.response;
+      return lastResponse;
     }
     this.endResponse();
     this.step = step;
-    this.response = this.session.hold('assistant_message', {
-      subtype: 'response',
-      model: this.model,
-      provider: this.provider,
-    });
-    return this.response;
+    this.chat.lastResponse = this.session.hold('assistant_message', { subtype: 'response', model, provider });
+    return this.chat.lastResponse;
   }
 
   private endResponse(): void {
-    const { response } = this;
+    const response = this.chat.lastResponse;
     for (const [id, { isThinking, text }] of this.parts) {
       const field = isThinking ? 'thinking' : 'content_text';
       if (response) response[field] = joinText(response[field], text);

@@ -1,6 +1,8 @@
 import { isDeepStrictEqual } from 'node:util';
 import { readCall } from '../../decode/chat/message.js';
-import { type Content, contentOf, list, objects, str } from '../../decode/values.js';
+import type { Event } from '../../decode/event.js';
+import type { Session } from '../../decode/session.js';
+import { type Content, contentOf, eachObject, list, str } from '../../decode/values.js';
 import type { JsonObject } from '../../read/json.js';
 import { inputOf } from './archive.js';
 
@@ -16,17 +18,34 @@ interface Turn {
  */
 export class Prompts {
   private readonly turns: Turn[] = [];
+  /** A turn's start, which becomes its prompt once the archive shows which that was. */
+  private start: Event | null = null;
 
-  constructor(archive: JsonObject) {
-    for (const message of objects(archive.messages)) {
+  constructor(
+    archive: JsonObject,
+    private readonly session: Session,
+  ) {
+    for (const message of eachObject(archive.messages)) {
       const last = this.turns.at(-1);
       if (message.role === 'User') this.turns.push({ prompt: contentOf(message.content) });
       else if (message.role === 'Assistant' && last) last.reply ??= message;
     }
   }
 
-  /** The prompt whose answer opens with this item. Null stands for a turn that got no answer. */
-  take(item: JsonObject | null): Content | undefined {
+  startTurn(): void {
+    this.start = this.session.hold('meta', { subtype: 'turn_start' });
+  }
+
+  /** Gives the turn the prompt whose answer opens with this item. Null stands for a turn that got no answer. */
+  settle(opening: JsonObject | null): void {
+    if (!this.start) return;
+    const prompt = this.take(opening);
+    if (prompt) Object.assign(this.start, { type: 'user_message', subtype: 'turn.started', role: 'user', ...prompt });
+    this.session.release(this.start);
+    this.start = null;
+  }
+
+  private take(item: JsonObject | null): Content | undefined {
     const { turns } = this;
     if (!item) return turns[0]?.reply ? undefined : turns.shift()?.prompt;
     const at = turns.findIndex(({ reply }) => reply && opensWith(reply, item));
