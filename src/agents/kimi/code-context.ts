@@ -25,7 +25,7 @@ type Prompt = EventFields & { command: string | null };
 
 /** What Kimi Code puts before the model outside a step, and what it takes away again. */
 export class CodeContext {
-  /** The seqs of the calls, which its counts of messages leave out. */
+  /** The seqs of the tool calls. Kimi Code's counts of messages leave them out. */
   readonly calls = new Set<number>();
   /** For each prompt's seq, what it followed. */
   private readonly prompts = new Map<number, number | null>();
@@ -135,7 +135,7 @@ export class CodeContext {
   }
 
   /** What is still queued was typed, but never seen by the model. */
-  close(): void {
+  addUnsent(): void {
     for (const { command, ...steer } of this.steers) {
       this.session.add('user_message', { ...steer, content_text: command ?? steer.content_text, role: null });
     }

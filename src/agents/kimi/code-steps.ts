@@ -1,10 +1,10 @@
 import type { EventFields, StopReason } from '../../decode/event.js';
 import type { Session } from '../../decode/session.js';
-import { totalTokens, type Usage, usageOf } from '../../decode/usage.js';
-import { contentOf, count, detailsOf, int, joinText, obj, required, str, toolInput } from '../../decode/values.js';
+import { totalTokens, type Usage } from '../../decode/usage.js';
+import { contentOf, detailsOf, int, joinText, required, str, toolInput } from '../../decode/values.js';
 import type { JsonObject } from '../../read/json.js';
-import { addResult } from './results.js';
-import { Step } from './step.js';
+import { addResult } from './messages.js';
+import { Step, stepUsage } from './step.js';
 
 const STOP_REASONS = new Map<unknown, StopReason>([
   ['end_turn', 'end'],
@@ -15,18 +15,6 @@ const STOP_REASONS = new Map<unknown, StopReason>([
 ]);
 
 const RESULT_COLUMNS = new Set(['output', 'isError', 'durationMs']);
-
-/** All zeros mean that the provider sent no count. */
-function codeUsage(value: unknown): Usage | null {
-  const counts = obj(value);
-  const usage = usageOf({
-    input: count(counts, 'inputOther'),
-    cacheRead: count(counts, 'inputCacheRead'),
-    cacheWrite: count(counts, 'inputCacheCreation'),
-    output: count(counts, 'output'),
-  });
-  return totalTokens(usage) ? usage : null;
-}
 
 /** Kimi Code's model calls: their requests, content, tools and usage. */
 export class CodeSteps {
@@ -101,7 +89,7 @@ export class CodeSteps {
 
   /** It comes before its step's content in some releases, and after `step.end` in others. */
   addUsage(record: JsonObject): void {
-    const usage = codeUsage(record.usage);
+    const usage = stepUsage(record.usage);
     if (!usage) return;
     this.hasUsageRecord = true;
     // The record's own `model` is only an alias from the settings.
@@ -128,7 +116,7 @@ export class CodeSteps {
 
   private noteEnd(event: JsonObject): void {
     const { step } = this;
-    this.spareUsage = codeUsage(event.usage);
+    this.spareUsage = stepUsage(event.usage);
     this.stopReason = STOP_REASONS.get(event.finishReason) ?? (step.calls.length ? 'tool_use' : 'end');
     if (this.spareUsage) step.open();
     if (step.response) step.response.response_id = str(event.messageId);

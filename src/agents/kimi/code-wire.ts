@@ -1,12 +1,10 @@
-import type { Decoder, Format, Source } from '../../decode/legacy.js';
-import type { Traits } from '../../decode/session-info.js';
-import { Strays } from '../../decode/strays.js';
+// Kimi Code's wire file: one for each agent of a session.
+import { defineFormat } from '../../decode/agent.js';
+import { INCIDENTS } from '../../decode/header.js';
 import { str, time } from '../../decode/values.js';
 import type { JsonObject } from '../../read/json.js';
-import { CodeAgent } from './code-agent.js';
 import { CodeFolder } from './code-folder.js';
-
-const TRAITS: Traits = { agent: 'kimi', format: 'kimi-code-wire', origin: 'native', copiesAreFaithful: true };
+import { CodeRecords } from './code-records.js';
 
 const OWN_TYPE =
   /^(?:context\.(?:append_\w+|apply_compaction)|turn\.(?:prompt|steer|cancel|ended)|usage\.record|llm\.(?:request|tools_snapshot)|profile\.bind|config\.update|agent\.message\.appended)$/;
@@ -15,50 +13,31 @@ const OWN_TYPE =
 const isHeader = (record: JsonObject) =>
   record.type === 'metadata' && 'protocol_version' in record && 'created_at' in record;
 
-export const kimiCodeWire: Format = {
-  name: 'Kimi Code',
-  agent: 'kimi',
-  detect: (record) =>
-    isHeader(record) ||
-    (typeof record.type === 'string' && OWN_TYPE.test(record.type) && ('time' in record || 'message' in record)),
-  open: (source) => new WireDecoder(source),
-};
+const isOwn = (record: JsonObject) =>
+  OWN_TYPE.test(str(record.type) ?? '') && ('time' in record || 'message' in record);
 
-class WireDecoder implements Decoder {
-  private header: JsonObject | null = null;
-  private agent: CodeAgent | null = null;
-  private ownsFolder = true;
-  private readonly strays: Strays;
-
-  constructor(private readonly source: Source) {
-    this.strays = new Strays(source);
-  }
-
-  push(record: JsonObject): void {
-    if (isHeader(record)) {
-      this.end();
-      this.header = record;
-    } else if (!this.agent && !this.header && !('time' in record) && !kimiCodeWire.detect(record)) {
-      this.strays.keep(record);
-    } else {
-      this.agent ??= this.open(str(record.agentId));
-      this.agent.push(record);
-    }
-  }
-
-  end(): void {
-    this.agent?.close();
-    this.agent = this.header = null;
-  }
-
-  private open(agentId: string | null): CodeAgent {
-    const { source } = this;
-    const folder = new CodeFolder(this.ownsFolder ? source : null, agentId);
-    this.ownsFolder = false;
-    // A fork's header is a copy, and older than the date in its `state.json`.
-    const created_at = Math.max(time(this.header?.created_at) ?? 0, folder.info.created_at ?? 0) || null;
-    const session = source.openSession({ traits: TRAITS, agent_name: 'kimi-code', ...folder.info, created_at });
-    this.strays.flushInto(session);
-    return new CodeAgent(session, folder, source);
-  }
-}
+export const codeWire = defineFormat({
+  label: 'Kimi Code',
+  format: 'kimi-code-wire',
+  records: INCIDENTS,
+  detect: (record) => isHeader(record) || isOwn(record),
+  open(log) {
+    let header: JsonObject | null = null;
+    let records: CodeRecords;
+    return (record) => {
+      if (isHeader(record)) {
+        header = record;
+        return log.current?.close();
+      }
+      // A session begins at the record after its header, which is the first to name the agent.
+      if (!log.current) {
+        if (!header && !('time' in record) && !isOwn(record)) return log.unknown(record);
+        const folder = new CodeFolder(log.nOpened ? null : log.file, str(record.agentId));
+        // A fork's header is a copy, and older than the date in its `state.json`.
+        const createdAt = Math.max(time(header?.created_at) ?? 0, folder.createdAt ?? 0);
+        records = new CodeRecords(log.begin({ program: 'kimi-code', ...folder.header, createdAt }), folder);
+      }
+      records.push(record);
+    };
+  },
+});

@@ -1,9 +1,9 @@
+// Two programs: Kimi CLI (cli-*.ts), and Kimi Code (code-*.ts), which succeeded it. Each calls its event log `wire.jsonl`.
 import { join } from 'node:path';
 import { defineAgent } from '../../decode/agent.js';
-import { legacy } from '../../decode/legacy.js';
-import { kimiChat } from './chat.js';
-import { kimiCliWire } from './cli-wire.js';
-import { kimiCodeWire } from './code-wire.js';
+import { cliWire } from './cli-wire.js';
+import { codeWire } from './code-wire.js';
+import { messageLines } from './message-lines.js';
 
 export const kimi = defineAgent({
   agent: 'kimi',
@@ -27,5 +27,5 @@ export const kimi = defineAgent({
     ],
     truncations: [/\[\.\.\.truncated\]/, /Tool output exceeded \d+ characters/],
   },
-  formats: [legacy(kimiCodeWire), legacy(kimiCliWire), legacy(kimiChat)],
+  formats: [codeWire, cliWire, messageLines],
 });

@@ -1,17 +1,20 @@
+import type { Conversation } from '../../decode/conversation.js';
 import type { Event } from '../../decode/event.js';
 import type { Session } from '../../decode/session.js';
-import { totalTokens, usageOf } from '../../decode/usage.js';
-import { contentOf, count, detailsOf, joinText, list, obj, required, str, toolInput } from '../../decode/values.js';
+import { totalTokens } from '../../decode/usage.js';
+import { contentOf, detailsOf, joinText, list, obj, required, str, toolInput } from '../../decode/values.js';
 import type { JsonObject } from '../../read/json.js';
-import { addResult } from './results.js';
-import { Step } from './step.js';
+import { addResult } from './messages.js';
+import { Step, stepUsage } from './step.js';
 
 const SLASH_COMMAND = /^\/([\w:-]+)(?:\s|$)/;
+/** Records that repeat others or show progress. */
 const ECHO = /^(?:(?:Approval|Question|ToolCall)Request|QuestionResponse|CompactionBegin|MCPLoading(?:Begin|End))$/;
 const BOOKKEEPING = /^(?:Approval(?:Response|RequestResolved)|Hook[A-Z]\w+|Notification|PlanDisplay|Btw(?:Begin|End))$/;
 
 /** Decodes the wire messages of one Kimi CLI agent, which look the same in its own file and wrapped in its parent's. */
-export class CliAgent {
+export class CliEvents {
+  private readonly session: Session;
   private step: Step;
   private hasStatus = false;
   /** A line that begins with a slash is a command until a model call shows it to be a prompt. */
@@ -19,7 +22,9 @@ export class CliAgent {
   /** A compaction keeps the last two prompts or responses. */
   private lastMessages: number[] = [];
 
-  constructor(readonly session: Session) {
+  constructor(readonly chat: Conversation) {
+    this.session = chat.session;
+    chat.onClose = () => this.finish();
     this.step = this.newStep();
   }
 
@@ -74,10 +79,9 @@ export class CliAgent {
     return true;
   }
 
-  close(): void {
+  finish(): void {
     if (this.step.response && !this.hasStatus) this.session.info.ending ??= 'open';
     this.endStep();
-    this.session.close();
   }
 
   private newStep(): Step {
@@ -149,14 +153,7 @@ export class CliAgent {
   }
 
   private noteStatus(payload: JsonObject): void {
-    const counts = obj(payload.token_usage);
-    const logged = usageOf({
-      input: count(counts, 'input_other'),
-      cacheRead: count(counts, 'input_cache_read'),
-      cacheWrite: count(counts, 'input_cache_creation'),
-      output: count(counts, 'output'),
-    });
-    const usage = totalTokens(logged) ? logged : null;
+    const usage = stepUsage(payload.token_usage);
     if (usage && totalTokens(this.step.response)) this.endStep();
     if (!usage && !this.step.response) return;
     const response = Object.assign(this.step.open(), usage);

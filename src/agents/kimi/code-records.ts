@@ -1,4 +1,4 @@
-import type { Source } from '../../decode/legacy.js';
+import type { Conversation } from '../../decode/conversation.js';
 import type { Session, Stamp } from '../../decode/session.js';
 import { toolSchemas } from '../../decode/tool-schemas.js';
 import { count, detailsOf, obj, required, str, time } from '../../decode/values.js';
@@ -15,7 +15,8 @@ const BOOKKEEPING =
 const NOT_DETAILS = new Set(['type', 'time', 'agentId', 'systemPrompt', 'errorMessage', 'resultSummary']);
 
 /** Decodes the records of one Kimi Code agent. */
-export class CodeAgent {
+export class CodeRecords {
+  private readonly session: Session;
   private readonly context: CodeContext;
   private readonly steps: CodeSteps;
   /** The model gets a message that arrives while tools run only after their results. */
@@ -25,12 +26,16 @@ export class CodeAgent {
   private cancel: { reason: unknown; stamp: Stamp } | null = null;
 
   constructor(
-    private readonly session: Session,
+    private readonly chat: Conversation,
     private readonly folder: CodeFolder,
-    private readonly source: Source,
   ) {
-    this.context = new CodeContext(session, folder.isInternalJob);
-    this.steps = new CodeSteps(session, this.context.calls);
+    this.session = chat.session;
+    this.context = new CodeContext(chat.session, folder.isInternalJob);
+    this.steps = new CodeSteps(chat.session, this.context.calls);
+    chat.onClose = () => {
+      this.endStep();
+      this.context.addUnsent();
+    };
   }
 
   push(record: JsonObject): void {
@@ -40,15 +45,9 @@ export class CodeAgent {
     const timestamp = time(record.time);
     const isCopy = type === 'context.append_message' && folder.startsWithCopies && !this.hasRun;
     const is_inherited = isCopy || (timestamp !== null && timestamp <= (folder.copiedUntil ?? 0));
-    session.stamp = { source_line: this.source.line, timestamp, is_inherited };
+    session.stamp = { source_line: this.chat.file.line, timestamp, is_inherited };
     this.decode(type, record);
     if (this.deferred.length && !this.steps.awaitsResults) this.appendDeferred();
-  }
-
-  close(): void {
-    this.endStep();
-    this.context.close();
-    this.session.close();
   }
 
   private decode(subtype: string, record: JsonObject): void {
@@ -149,7 +148,7 @@ export class CodeAgent {
     const current = session.stamp;
     for (const { message, stamp } of this.deferred.splice(0)) {
       session.stamp = stamp;
-      this.source.attempt(stamp.source_line ?? 0, () => this.context.append(message));
+      this.chat.file.attempt(stamp.source_line ?? 0, () => this.context.append(message));
     }
     session.stamp = current;
   }
