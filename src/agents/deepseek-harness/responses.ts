@@ -1,5 +1,4 @@
 import type { Event, EventFields, StopReason } from '../../decode/event.js';
-import { isGlobalId } from '../../decode/legacy.js';
 import type { Session, Stamp } from '../../decode/session.js';
 import type { Usage } from '../../decode/usage.js';
 import { detailsOf, list, obj, objects, str } from '../../decode/values.js';
@@ -81,7 +80,7 @@ export class Responses {
       subtype: 'assistant/message',
       event_id: id,
       // Any other id is a counter, which unrelated sessions share.
-      response_id: isGlobalId(id) ? id : null,
+      response_id: this.session.catalog.isGlobalId(id) ? id : null,
       stop_reason: stop ?? (hasCalls ? 'tool_use' : 'end'),
       ...blocksOf(message.content),
       ...(usage ?? attempt?.usage),
