@@ -1,8 +1,34 @@
 // Each folder of data-samples/ that has an expected.json is a case, so a regression test is just a new folder.
+//
+// expected.json has `about`, `totals` and `sessions`. Work the rows out from the log and docs/tables.md, and never paste
+// them from the output. pi/first-steps is a short example.
+//
+// A session has its columns under their own names, with `source_file` relative to the case, and its `events`, one to a
+// line, each with the columns of `events` and `content`. JSON columns are written as JSON, and times as in
+// 2026-03-02T09:00:04.310Z. Every column is compared. One that is left out is NULL, except for these:
+//
+//   session      `session_id` is `log_id`, and `root_session_id` is the parent or else itself. Counts, sums, `started_at`
+//                and `ended_at` follow from its events, so write null for a count that the format cannot record.
+//   any event    `prev_seq` is the event before. It is active, not inherited and no replay. `role` follows from `type`,
+//                with `user` for a context or a compaction. `subtype` is what the session's `subtypes` gives for the
+//                type. `agent`, `turn`, `n_chars` and `is_error` are derived.
+//   prompt       `author` is `human`.
+//   response     `model` and `provider` are the session's. Its usage is partial if it has no tokens and is no replay.
+//   call         `source_line`, `timestamp`, `event_id`, `model`, `provider` and the three flags are its cause's.
+//   result       The tool columns, `model`, `provider` and the three flags are its cause's, as are a nested call's
+//                last five.
+//   with tokens  The cache columns beside `input_tokens` are 0. A `cost` that is written is `logged`.
+//                Without one, any estimate above 0 passes, since list prices change.
+//
+// For an id that holds a hash, write a nickname that starts with `~`, and use it wherever the session is referred to.
+// `logged_facts` and `logged_usage` are not compared. A new column that follows from others gets one rule in
+// support/expected-rows.ts. Where tracetab is wrong, keep the right value and add `"known_fault": {"column": what it
+// gives}` to the row: the run then lists it as a todo, and fails once the fault is mended, until the mark is removed.
 import { readdirSync, readFileSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import { expect, test } from 'vitest';
 import { BREACHES, useSamples } from './support/datasets';
+import { differences } from './support/expected-rows';
 import { SAMPLES } from './support/files';
 
 const samples = useSamples();
@@ -26,11 +52,31 @@ const TOTALS = `
     (SELECT sum(n_duplicates) FROM f) AS duplicates
   FROM s`;
 
-test.each(cases)('$name', async ({ name, totals }) => {
+test.each(cases)('$name has its totals', async ({ name, totals }) => {
   const [found] = await samples.rows(TOTALS, [`data-samples/${name}/`]);
   expect(Object.keys(totals)).toEqual(expect.arrayContaining(['sessions', 'n_turns', 'n_tool_calls', 'output_tokens']));
   expect(found).toMatchObject(totals);
 });
+
+// Rows of one file may have no id, and are then told apart by their order.
+const SESSIONS = `
+  SELECT * REPLACE (substr(source_file, length($1) + 1) AS source_file) FROM sessions s WHERE starts_with(s.source_file, $1)
+  ORDER BY (SELECT min(source_line) FROM events WHERE session_id = s.session_id)`;
+
+const EVENTS = 'FROM events LEFT JOIN content USING (session_id, seq) WHERE session_id = $1 ORDER BY seq';
+
+test.each(cases)('$name has its rows', async ({ name, sessions }) => {
+  expect(sessions?.length, 'sessions in expected.json').toBeGreaterThan(0);
+  const found = await samples.rows(SESSIONS, [`data-samples/${name}/`]);
+  for (const session of found) session.events = await samples.rows(EVENTS, [session.session_id]);
+  expect(differences(sessions, found)).toEqual([]);
+});
+
+for (const { name, sessions = [] } of cases) {
+  const rows = sessions.flatMap((session) => [session, ...session.events]);
+  const columns = new Set(rows.flatMap((row) => Object.keys(row.known_fault ?? {})));
+  if (columns.size) test.todo(`${name} has a known fault in ${[...columns].join(', ')}`);
+}
 
 test('every sample belongs to a case and is read without a fault', async () => {
   const files = await samples.rows("FROM files WHERE NOT regexp_matches(source_file, '(expected.json|README.md)$')");
