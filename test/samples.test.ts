@@ -15,10 +15,10 @@
 //   prompt       `author` is `human`.
 //   response     `model` and `provider` are the session's. Its usage is partial if it has no tokens and is no replay.
 //   call         `source_line`, `timestamp`, `event_id`, `model`, `provider` and the three flags are its cause's.
-//   result       The tool columns, `model`, `provider` and the three flags are its cause's, as are a nested call's
-//                last five.
+//   result       `tool_call_id`, `tool_name`, `tool_kind`, `model`, `provider` and the three flags are its cause's.
+//   nested call  `model`, `provider` and the three flags are its cause's.
 //   with tokens  The cache columns beside `input_tokens` are 0. A `cost` that is written is `logged`.
-//                Without one, any estimate above 0 passes, since list prices change.
+//                Without one, a row with a model has an estimate, and any above 0 passes, since list prices change.
 //
 // For an id that holds a hash, write a nickname that starts with `~`, and use it wherever the session is referred to.
 // `logged_facts` and `logged_usage` are not compared. A new column that follows from others gets one rule in
@@ -26,7 +26,7 @@
 // gives}` to the row: the run then lists it as a todo, and fails once the fault is mended, until the mark is removed.
 import { readdirSync, readFileSync } from 'node:fs';
 import { dirname, join } from 'node:path';
-import { expect, test } from 'vitest';
+import { beforeAll, expect, test } from 'vitest';
 import { BREACHES, useSamples } from './support/datasets';
 import { differences } from './support/expected-rows';
 import { SAMPLES } from './support/files';
@@ -58,17 +58,25 @@ test.each(cases)('$name has its totals', async ({ name, totals }) => {
   expect(found).toMatchObject(totals);
 });
 
-// Rows of one file may have no id, and are then told apart by their order.
-const SESSIONS = `
-  SELECT * REPLACE (substr(source_file, length($1) + 1) AS source_file) FROM sessions s WHERE starts_with(s.source_file, $1)
-  ORDER BY (SELECT min(source_line) FROM events WHERE session_id = s.session_id)`;
+// Sessions of one file may have no id, and are then told apart by their order.
+const SESSIONS = 'FROM sessions s ORDER BY (SELECT min(source_line) FROM events WHERE session_id = s.session_id)';
+const EVENTS = 'FROM events LEFT JOIN content USING (session_id, seq) ORDER BY seq';
 
-const EVENTS = 'FROM events LEFT JOIN content USING (session_id, seq) WHERE session_id = $1 ORDER BY seq';
+let converted = [];
+beforeAll(async () => {
+  const events = await samples.rows(EVENTS);
+  converted = (await samples.rows(SESSIONS)).map((session) => ({
+    ...session,
+    events: events.filter((event) => event.session_id === session.session_id),
+  }));
+});
 
-test.each(cases)('$name has its rows', async ({ name, sessions }) => {
-  expect(sessions?.length, 'sessions in expected.json').toBeGreaterThan(0);
-  const found = await samples.rows(SESSIONS, [`data-samples/${name}/`]);
-  for (const session of found) session.events = await samples.rows(EVENTS, [session.session_id]);
+test.each(cases)('$name has its rows', ({ name, sessions }) => {
+  expect(sessions?.length ?? 0, 'sessions in expected.json').toBeGreaterThan(0);
+  const folder = `data-samples/${name}/`;
+  const found = converted
+    .filter((session) => session.source_file.startsWith(folder))
+    .map((session) => ({ ...session, source_file: session.source_file.slice(folder.length) }));
   expect(differences(sessions, found)).toEqual([]);
 });
 

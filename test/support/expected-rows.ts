@@ -59,11 +59,11 @@ function wholeEvent(stated, earlier, session, found) {
     ...(isSet(stated.input_tokens) && { cache_read_tokens: 0, cache_write_tokens: 0 }),
     ...(type === 'assistant_message' && { usage_is_partial: !hasTokens(stated) && !stated.is_replay }),
     ...(isSet(stated.cost) && { cost_source: 'logged' }),
-    ...(hasTokens(stated) && found.cost_source === 'estimated' && !('cost' in stated) && estimate(found)),
     ...(type === 'tool_result' && { is_error: { ok: false, error: true }[stated.outcome] }),
     ...(isSet(stated.cause_seq) && pick(earlier[stated.cause_seq], FROM_CAUSE[type] ?? [])),
     ...stated,
   };
+  if (hasTokens(event) && event.model && !('cost' in stated)) Object.assign(event, estimate(found));
   const text = found.tool_input ?? event.content_text;
   return { turn: [...earlier, event].filter(isTurn).length, n_chars: isSet(text) ? [...text].length : null, ...event };
 }
