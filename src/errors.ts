@@ -66,3 +66,15 @@ export function readFailure(what: string, error: unknown): unknown {
   const code = systemCode(error) === 'ENOENT' ? 'INPUT_NOT_FOUND' : 'BAD_INPUT';
   return new TracetabError(code, `Cannot read ${what}: ${describeSystemError(error)}.`, { cause: error });
 }
+
+export const DATASET_REPAIR = 'Copy it again, or convert the logs into another folder.';
+
+export function damagedDataset(folder: string, problem: string, cause?: unknown): TracetabError {
+  return new TracetabError('BAD_DATASET', `${folder} is incomplete or damaged: ${problem}. ${DATASET_REPAIR}`, {
+    cause,
+  });
+}
+
+export function invalidOption(name: string, value: unknown, expected: string): TracetabError {
+  return new TracetabError('INVALID_OPTION', `Invalid ${name} "${value}": expected ${expected}.`);
+}

@@ -1,8 +1,9 @@
 import { createHash } from 'node:crypto';
 import type { Database } from '../duckdb/database.js';
+import { periodOf } from '../period.js';
 import { type RankingOptions, topOf } from './options.js';
 import { type Pacer, pacer } from './pacer.js';
-import { periodOf, within } from './period.js';
+import { within } from './period.js';
 import { Comparable, isSimilar } from './similarity.js';
 import { requireText } from './text.js';
 
@@ -68,7 +69,7 @@ export async function meterContext(database: Database, options: ContextOptions):
       session_id, seq, turn, subtype AS source, n_chars, content_text AS text,
       replaces IS NOT NULL OR subtype IS NOT DISTINCT FROM 'replacement_history' AS is_replacement
     FROM content JOIN events USING (session_id, seq)
-    WHERE type = 'context' AND NOT is_replay AND role IS NOT NULL AND n_chars > 0 AND ${within(await periodOf(options))}
+    WHERE type = 'context' AND NOT is_replay AND role IS NOT NULL AND n_chars > 0 AND ${within(periodOf(options))}
       AND coalesce(subtype, '') NOT IN ('system_prompt', 'tools') AND contains(lower(coalesce(subtype, '')), lower($1))
     ORDER BY session_id, subtype, seq`;
 

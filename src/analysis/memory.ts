@@ -1,6 +1,7 @@
 import type { Database } from '../duckdb/database.js';
+import { periodOf } from '../period.js';
 import type { AnalysisOptions } from './options.js';
-import { periodOf, within } from './period.js';
+import { within } from './period.js';
 import { requireText } from './text.js';
 
 export const MEMORY_STATUSES = ['confirmed', 'empty', 'unknown_wrapper', 'none'] as const;
@@ -23,7 +24,7 @@ export interface MemoryMeter extends Record<MemoryStatus, number> {
 export async function meterMemory(database: Database, options: AnalysisOptions): Promise<MemoryMeter> {
   await requireText(database, options.signal);
   const query = `
-    SELECT session_id, turn, timestamp, status FROM memory_turns WHERE ${within(await periodOf(options))}
+    SELECT session_id, turn, timestamp, status FROM memory_turns WHERE ${within(periodOf(options))}
     ORDER BY min(timestamp) OVER (PARTITION BY session_id) DESC, session_id, turn`;
   const timeline = await database.rows<MemoryTurn>(query, { signal: options.signal });
   const meter = { turns: timeline.length, confirmed: 0, empty: 0, unknown_wrapper: 0, none: 0, timeline };

@@ -1,5 +1,5 @@
-import { TracetabError } from '../errors.js';
-import type { PeriodOptions } from './period.js';
+import { invalidOption } from '../errors.js';
+import type { PeriodOptions } from '../period.js';
 
 export interface AnalysisOptions extends PeriodOptions {
   signal?: AbortSignal | undefined;
@@ -17,5 +17,5 @@ export function topOf({ top = 10 }: RankingOptions): number {
 /** Checks a number that goes into the text of a query. */
 export function positiveInteger(name: string, value: number): number {
   if (Number.isSafeInteger(value) && value >= 1) return value;
-  throw new TracetabError('INVALID_OPTION', `Invalid ${name} "${value}": expected a whole number from 1.`);
+  throw invalidOption(name, value, 'a whole number from 1');
 }

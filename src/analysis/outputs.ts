@@ -1,6 +1,7 @@
 import type { Database } from '../duckdb/database.js';
+import { periodOf } from '../period.js';
 import { type RankingOptions, topOf } from './options.js';
-import { periodOf, within } from './period.js';
+import { within } from './period.js';
 import { requireText } from './text.js';
 
 export interface OutputTotals {
@@ -57,7 +58,7 @@ export async function meterOutputs(database: Database, options: RankingOptions):
           session_id, seq, tool_name, sha256, n_chars AS characters, estimated_tokens, is_truncated, n_resent AS resends,
           count(sha256) OVER same AS copies, min(seq) OVER same AS first_seq, sum(n_chars) OVER same AS all_characters
         FROM tool_outputs
-        WHERE ${within(await periodOf(options))}
+        WHERE ${within(periodOf(options))}
         WINDOW same AS (PARTITION BY session_id, sha256)
       ),
       tools AS (SELECT tool_name, ${TOTALS} FROM outputs GROUP BY tool_name),

@@ -1,23 +1,5 @@
-import { settingsOf } from '../convert/options.js';
 import { literal } from '../duckdb/text.js';
-
-export interface PeriodOptions {
-  /** Keep what happened at or after this time: a `Date`, ISO text, or an age such as `7d`. */
-  since?: Date | string | undefined;
-  /** Keep what happened before this time. A date without a time includes that whole day, in UTC. */
-  until?: Date | string | undefined;
-}
-
-/** Two ISO instants, fixed once so that an age such as `7d` means the same in each query of an analysis. */
-export interface Period {
-  since: string | null;
-  until: string | null;
-}
-
-export async function periodOf(options: PeriodOptions): Promise<Period> {
-  const { since, until } = await settingsOf({ since: options.since, until: options.until });
-  return { since, until };
-}
+import type { Period } from '../period.js';
 
 /** An SQL condition: an event lies in the period. One without a time counts when its session was created. */
 export function within(period: Period): string {

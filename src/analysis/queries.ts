@@ -1,8 +1,9 @@
 // The analyses that are one query each.
 
 import type { Database } from '../duckdb/database.js';
+import { type Period, periodOf } from '../period.js';
 import { type AnalysisOptions, positiveInteger } from './options.js';
-import { duringPeriod, overlapping, type Period, periodOf } from './period.js';
+import { duringPeriod, overlapping } from './period.js';
 import { requireText } from './text.js';
 
 export interface ListOptions extends AnalysisOptions {
@@ -26,11 +27,11 @@ export async function retryLoopsQuery(
 ): Promise<string> {
   await requireText(database, options.signal);
   const loops = `FROM retry_loops(min_failures := ${positiveInteger('minFailures', minFailures)})`;
-  return `${duringPeriod(await periodOf(options), loops)} ORDER BY n_failures DESC, session_id, seq${limitOf(options)}`;
+  return `${duringPeriod(periodOf(options), loops)} ORDER BY n_failures DESC, session_id, seq${limitOf(options)}`;
 }
 
 export async function toolLatencyQuery(options: ListOptions): Promise<string> {
-  return `${duringPeriod(await periodOf(options), 'FROM tool_latency()')} ORDER BY total_ms DESC, tool_name${limitOf(options)}`;
+  return `${duringPeriod(periodOf(options), 'FROM tool_latency()')} ORDER BY total_ms DESC, tool_name${limitOf(options)}`;
 }
 
 function limitOf({ top }: ListOptions): string {
@@ -44,7 +45,7 @@ export function turnsOf({ turns = 2 }: FeatureOptions): number {
 export async function sessionFeaturesQuery(options: FeatureOptions): Promise<string> {
   return `
     FROM session_features(turns := ${turnsOf(options)})
-    SEMI JOIN (${sessionsDuring(await periodOf(options))}) USING (session_id)
+    SEMI JOIN (${sessionsDuring(periodOf(options))}) USING (session_id)
     ORDER BY session_id`;
 }
 

@@ -1,6 +1,7 @@
 // The aggregates and totals, for all time or for the events of a period.
 import { type Aggregate, aggregateQuery, type Grouping } from '../duckdb/aggregates.js';
-import { duringPeriod, type Period, within } from './period.js';
+import type { Period } from '../period.js';
+import { duringPeriod, within } from './period.js';
 
 export function aggregateDuring(period: Period, aggregate: Aggregate, grouping: Grouping): string {
   return duringPeriod(period, aggregateQuery(aggregate, grouping));

@@ -1,10 +1,10 @@
 import type { Database } from '../duckdb/database.js';
 import { TracetabError } from '../errors.js';
+import { periodOf } from '../period.js';
 import { isObject, type JsonObject, tryParse } from '../read/json.js';
 import type { RowOf } from '../schema/types.js';
 import { NOTICE_SOURCES, type Notice, type Notification, readNotice } from './notifications.js';
 import type { AnalysisOptions } from './options.js';
-import { periodOf } from './period.js';
 import { sessionsDuring } from './queries.js';
 
 export interface TreeOptions extends AnalysisOptions {
@@ -36,7 +36,7 @@ export async function sessionTree(database: Database, options: TreeOptions): Pro
   const chosen = `
     WITH
       roots AS (
-        SELECT root_session_id FROM (${sessionsDuring(await periodOf(options))})
+        SELECT root_session_id FROM (${sessionsDuring(periodOf(options))})
         INTERSECT
         SELECT root_session_id FROM sessions WHERE session_id = coalesce($1, session_id)
       ),

@@ -1,9 +1,9 @@
 import type { Database } from '../duckdb/database.js';
 import { TracetabError } from '../errors.js';
+import { periodOf } from '../period.js';
 import { ANALYSIS_VIEWS } from '../schema/analysis-views.js';
 import { auc, aucInterval, crossValidatedAuc, FOLDS, mean } from './classifier.js';
 import { type Pacer, pacer } from './pacer.js';
-import { periodOf } from './period.js';
 import { type FeatureOptions, sessionsDuring, turnsOf } from './queries.js';
 
 export interface TroubleOptions extends FeatureOptions {
@@ -85,7 +85,7 @@ export async function trouble(database: Database, options: TroubleOptions): Prom
     FROM (
       SELECT session_id, root_session_id AS family, if(n_responses > 0, (\n${label}\n), NULL) AS label,
         struct_pack(${totals.join(', ')}) AS totals
-      FROM (${sessionsDuring(await periodOf(options))}) sessions
+      FROM (${sessionsDuring(periodOf(options))}) sessions
     ) s
     LEFT JOIN session_features(turns := ${turns}) f ON f.session_id = s.session_id
     ORDER BY s.session_id`;

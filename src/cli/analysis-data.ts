@@ -1,6 +1,7 @@
 // The `<data>` argument of an analysis, for which `--since` and `--until` choose rows and not what is converted.
-import { type PeriodOptions, periodOf } from '../analysis/period.js';
+
 import type { OpenData } from '../convert/open.js';
+import { type PeriodOptions, periodOf } from '../period.js';
 import { withData } from './data.js';
 import type { ReadFlags } from './flags.js';
 import { invocation } from './invocation.js';
@@ -12,6 +13,6 @@ export async function withAnalysisData(
   use: (data: OpenData, options: PeriodOptions & { signal: AbortSignal }) => Promise<void>,
 ): Promise<void> {
   // A mistyped time should fail before the logs are converted.
-  await periodOf({ since, until });
+  periodOf({ since, until });
   await withData(paths, flags, (data) => use(data, { since, until, signal: invocation.signal }));
 }

@@ -1,7 +1,8 @@
 // The `<data>` argument: a dataset, or logs that are converted on the fly.
 
-import { isDataset, type OpenData, openDataset } from '../convert/open.js';
+import { type OpenData, openDataset } from '../convert/open.js';
 import { openInputs } from '../convert/open-hub.js';
+import { isDataset } from '../dataset/find.js';
 import { TracetabError } from '../errors.js';
 import type { ReadFlags } from './flags.js';
 import { invocation } from './invocation.js';

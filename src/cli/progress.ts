@@ -1,4 +1,4 @@
-import type { Progress } from '../convert/options.js';
+import type { Progress } from '../convert/shared/report.js';
 import { duration, grouped, size } from '../numbers.js';
 import { invocation } from './invocation.js';
 import { oneLine, tell } from './terminal.js';

@@ -4,6 +4,7 @@ import { replaceFile, replaceFolder, type Workspace } from '../dataset/output.js
 import { TracetabError, throwIfAborted } from '../errors.js';
 import { refuseLosingOnlyCopies } from './only-copies.js';
 import { type ConvertOptions, settingsOf } from './options.js';
+import { convertAsAsked } from './redacted.js';
 import { type ConvertRequest, convertFound, findInputs } from './request.js';
 import type { ConversionReport } from './shared/report.js';
 import { settingsForUpdate } from './update-settings.js';
@@ -57,7 +58,5 @@ export async function convert(
 }
 
 async function convertOnto(request: ConvertRequest, base: StoredDataset | null): Promise<ConversionReport> {
-  const found = await findInputs(request, base);
-  if (!request.settings.redact) return convertFound(request, found, base);
-  return (await import('./redacted.js')).convertRedacted(request, found, base);
+  return convertAsAsked(request, await findInputs(request, base), base);
 }

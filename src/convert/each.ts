@@ -1,9 +1,9 @@
 // One dataset for each input.
 import { basename, join, resolve, sep } from 'node:path';
 import { type ErrorCode, TracetabError } from '../errors.js';
+import type { FailedRepository } from '../hub/failure.js';
 import { parseHubName } from '../hub/name.js';
 import { exists } from '../inputs/discover.js';
-import type { FailedRepository } from '../inputs/input.js';
 import { convert } from './convert.js';
 import type { ConvertOptions } from './options.js';
 import type { ConversionReport } from './shared/report.js';

@@ -1,9 +1,11 @@
 import { fork } from 'node:child_process';
+import type { Workspace } from '../dataset/output.js';
 import { abortError, TracetabError, throwIfAborted } from '../errors.js';
 import type { Downloader, InputFile, Rejection } from '../inputs/input.js';
 import type { ReadOptions } from './options.js';
 import type { Conversion, FromConverter, ToConverter } from './shared/protocol.js';
 import type { ConversionReport } from './shared/report.js';
+import type { ConvertSettings } from './shared/settings.js';
 
 /** Standard input, output and error, and the channel for messages. */
 const FIRST_FREE_FD = 4;
@@ -13,6 +15,12 @@ const FIRST_FREE_FD = 4;
  * decoders are compiled again and again, which costs half as much when less is inlined.
  */
 const V8_FLAGS = ['--single-threaded-gc', '--max-inlined-bytecode-size=60'];
+
+/** A conversion into `space`, with nothing to read unless `parts` gives it. */
+export function conversionIn(space: Workspace, settings: ConvertSettings, parts: Partial<Conversion>): Conversion {
+  const { folder, scratch } = space;
+  return { sources: [], safeguards: {}, files: [], bases: [], update: null, settings, folder, scratch, ...parts };
+}
 
 /** Runs a conversion in a process of its own. That process has ended when this settles. */
 export async function launch(

@@ -1,15 +1,16 @@
 import { resolve } from 'node:path';
 import { isDeepStrictEqual } from 'node:util';
+import type { Compression } from '../columns/parquet/compression.js';
 import { isClosedDataset } from '../dataset/access.js';
 import { findDataset, type HeldDataset } from '../dataset/find.js';
+import type { RecordedSettings } from '../dataset/manifest.js';
 import { combinedSources, isArchive, type Safeguards, type StoredDataset } from '../dataset/manifest.js';
 import { replaceFolder } from '../dataset/output.js';
 import type { PriceList } from '../dataset/price-list.js';
-import type { Compression } from '../duckdb/parquet.js';
 import { TracetabError, throwIfAborted } from '../errors.js';
-import { launch } from './launch.js';
+import { conversionIn, launch } from './launch.js';
 import { refuseLosingOnlyCopies } from './only-copies.js';
-import { type MergeOptions, type RowSettings, settingsOf } from './options.js';
+import { type MergeOptions, settingsOf } from './options.js';
 import { missingShards } from './shard.js';
 import type { ConversionReport } from './shared/report.js';
 
@@ -38,22 +39,10 @@ export async function merge(
       for (const base of bases) space.isPrivate ||= await isClosedDataset(base, output);
       const sources = combinedSources(bases.flatMap(({ manifest }) => manifest.sources));
       const safeguards = { ...sharedSafeguards(bases), is_private: space.isPrivate };
-      const { folder, scratch } = space;
-      const conversion = {
-        sources,
-        safeguards,
-        files: [],
-        bases,
-        update: null,
-        settings,
-        folder,
-        scratch,
-        flatFile: null,
-      };
-      const report = await launch(conversion, options);
+      const report = await launch(conversionIn(space, settings, { sources, safeguards, bases }), options);
       const isAmongInputs = datasets.some((dataset) => resolve(dataset) === resolve(output));
       if (!prune && !isAmongInputs)
-        await refuseLosingOnlyCopies(output, scratch, { dataset: folder, options, canPrune: true });
+        await refuseLosingOnlyCopies(output, space.scratch, { dataset: space.folder, options, canPrune: true });
       return { ...report, problems: missingShards(bases.map(({ manifest }) => manifest.options.shard)) };
     } finally {
       for (const base of bases) base.release();
@@ -82,8 +71,8 @@ function sharedCompression(bases: readonly StoredDataset[]): Compression | undef
 }
 
 /** The narrowest filters that every dataset's sessions pass. */
-function sharedSettings(bases: readonly StoredDataset[]): Omit<RowSettings, 'prices'> {
-  const all = <Name extends keyof RowSettings>(name: Name) => bases.map(({ manifest }) => manifest.options[name]);
+function sharedSettings(bases: readonly StoredDataset[]): Omit<RecordedSettings, 'prices' | 'compression'> {
+  const all = <Name extends keyof RecordedSettings>(name: Name) => bases.map(({ manifest }) => manifest.options[name]);
   const bare = bases.find(({ manifest }) => !manifest.options.content);
   const full = bases.find(({ manifest }) => manifest.options.content);
   if (bare && full) {

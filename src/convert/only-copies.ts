@@ -1,4 +1,5 @@
 // Before an archive is replaced: does it hold sessions that are nowhere else?
+
 import { rm } from 'node:fs/promises';
 import { join } from 'node:path';
 import { withDataset } from '../dataset/find.js';
@@ -6,9 +7,10 @@ import { isArchive, readManifest, type StoredDataset } from '../dataset/manifest
 import { spaceIn, type Workspace } from '../dataset/output.js';
 import { TracetabError } from '../errors.js';
 import { isStillThere } from '../inputs/discover.js';
-import { launch } from './launch.js';
+import { conversionIn, launch } from './launch.js';
 import { type ConvertOptions, settingsOf } from './options.js';
-import { type ConvertRequest, convertFound, type FoundInputs, findInputs } from './request.js';
+import { convertAsAsked } from './redacted.js';
+import { type ConvertRequest, type FoundInputs, findInputs } from './request.js';
 import { storedSettings } from './update-settings.js';
 
 export interface Successor {
@@ -65,16 +67,13 @@ async function notInLogs(
   };
   const nothing: FoundInputs = { sources: [], files: [], safeguards: {} };
   const found = request.inputs.length || local ? await findInputs(request, archive) : nothing;
-  const convert = request.settings.redact ? (await import('./redacted.js')).convertRedacted : convertFound;
-  return (await convert(request, found, archive)).pruned;
+  return (await convertAsAsked(request, found, archive)).pruned;
 }
 
-function notInDataset(archive: StoredDataset, { folder, scratch }: Workspace, other: string): Promise<number> {
+function notInDataset(archive: StoredDataset, space: Workspace, other: string): Promise<number> {
   return withDataset(other, async (successor) => {
     const update = { from: 'dataset', prune: true, isTrial: true, unlisted: [], hasNewSettings: false } as const;
     const settings = storedSettings(archive, await settingsOf({}));
-    const bases = [archive, successor];
-    const trial = { sources: [], safeguards: {}, files: [], bases, update, settings, folder, scratch, flatFile: null };
-    return (await launch(trial, {})).pruned;
+    return (await launch(conversionIn(space, settings, { bases: [archive, successor], update }), {})).pruned;
   });
 }

@@ -1,19 +1,24 @@
 // Opening what is on the Hub: logs to convert, or tables that were pushed there.
+
 import { relative } from 'node:path/posix';
 import { DATASET_FILES } from '../dataset/manifest.js';
-import { TracetabError } from '../errors.js';
+import { replaceFolder } from '../dataset/output.js';
+import { TracetabError, throwIfAborted } from '../errors.js';
 import { isSafe } from '../hub/api.js';
+import type { FailedRepository } from '../hub/failure.js';
 import { concerning } from '../hub/failure.js';
 import { hubUri } from '../hub/name.js';
 import { inParallel } from '../hub/parallel.js';
 import { type SearchOptions, searchHub } from '../hub/search.js';
-import { sortInputs } from '../inputs/gather.js';
-import type { NamedRepository } from '../inputs/hub/repositories.js';
-import { holdsTables } from '../inputs/hub/selection.js';
-import type { FailedRepository } from '../inputs/input.js';
+import type { PushedTables } from '../inputs/input.js';
 import { failureOf } from './each.js';
-import { type OpenData, openDataset, openLogs } from './open.js';
+import type { OpenData } from './open.js';
+import { openTemporary } from './open.js';
 import type { ReadOptions } from './options.js';
+import { settingsOf } from './options.js';
+import { convertAsAsked } from './redacted.js';
+import { findInputs } from './request.js';
+import type { ConversionReport } from './shared/report.js';
 
 export interface HubSearchOptions extends SearchOptions, Omit<ReadOptions, 'local'> {
   /** Told of each dataset that is passed over because it cannot be read. By default `onNotice` is. */
@@ -24,15 +29,16 @@ const FOR_LOGS = ['local', 'since', 'until', 'agent', 'prices', 'include', 'excl
 
 /** As `openLogs`, but a single repository may also hold a converted dataset. */
 export async function openInputs(inputs: readonly string[], options: ReadOptions): Promise<OpenData> {
-  try {
-    return await openLogs(inputs, options);
-  } catch (error) {
-    if (!(inputs.length === 1 && error instanceof TracetabError && error.code === 'BAD_INPUT')) throw error;
-    const [wanted] = (await sortInputs(inputs)).repositories;
-    const folder = wanted && (await fetchTables(wanted, options).catch(concerning(wanted.id)));
-    if (!folder) throw error;
-    return openDataset(folder);
-  }
+  throwIfAborted(options.signal);
+  const settings = await settingsOf(options);
+  const acceptsTables = inputs.length === 1 && !options.local;
+  return openTemporary((output) =>
+    replaceFolder<ConversionReport | string>(output, false, async (space) => {
+      const request = { inputs, output, options, settings, space, acceptsTables };
+      const found = await findInputs(request, null);
+      return found.tables ? fetchTables(found.tables, options) : convertAsAsked(request, found, null);
+    }),
+  );
 }
 
 export async function* openSearch(options: HubSearchOptions): AsyncGenerator<{ id: string; data: OpenData }> {
@@ -45,26 +51,19 @@ export async function* openSearch(options: HubSearchOptions): AsyncGenerator<{ i
   }
 }
 
-/** The cache's folder with the dataset, or null if the repository holds none. */
-async function fetchTables(wanted: NamedRepository, options: ReadOptions): Promise<string | null> {
-  const [{ withHub }, { Snapshot }] = await Promise.all([import('../hub/client.js'), import('../hub/snapshot.js')]);
-  const [folder = ''] = wanted.paths;
-  return withHub(options, async (hub) => {
-    const snapshot = await Snapshot.pin(hub, wanted);
-    const entries = (await snapshot.list(hub)).filter(isSafe);
-    if (!holdsTables(entries, folder)) return null;
-    const option = options.cache === false ? 'no-cache' : FOR_LOGS.find((name) => options[name] !== undefined);
-    if (option) {
-      throw new TracetabError(
-        'INVALID_OPTION',
-        `--${option} applies when logs are read, and ${wanted.id} is already converted.`,
-      );
-    }
-    const own = entries.filter(({ path }) =>
-      DATASET_FILES.includes(relative(`/${folder}`, `/${path}`).replace(/\/.*/s, '')),
+/** Downloads the dataset, and returns its folder in the Hub cache. */
+async function fetchTables({ snapshot, folder, entries }: PushedTables, options: ReadOptions): Promise<string> {
+  const { id } = snapshot.name;
+  const option = options.cache === false ? 'no-cache' : FOR_LOGS.find((name) => options[name] !== undefined);
+  if (option)
+    throw new TracetabError(
+      'INVALID_OPTION',
+      `--${option} applies when logs are read, and ${id} is already converted.`,
     );
-    await inParallel(own, (entry) => snapshot.fetch(hub, entry));
-    await snapshot.remember();
-    return snapshot.pathOf(folder);
-  });
+  const isOwn = (path: string) => DATASET_FILES.includes(relative(`/${folder}`, `/${path}`).replace(/\/.*/s, ''));
+  const own = entries.filter((entry) => isSafe(entry) && isOwn(entry.path));
+  const { withHub } = await import('../hub/client.js');
+  await withHub(options, (hub) => inParallel(own, (entry) => snapshot.fetch(hub, entry))).catch(concerning(id));
+  await snapshot.remember();
+  return snapshot.pathOf(folder);
 }

@@ -1,9 +1,9 @@
 import { isClosedDataset } from '../dataset/access.js';
 import { findDataset } from '../dataset/find.js';
-import { damagedDataset, type StoredDataset } from '../dataset/manifest.js';
+import type { StoredDataset } from '../dataset/manifest.js';
 import type { OutputSource } from '../dataset/output.js';
 import type { Database } from '../duckdb/database.js';
-import { messageOf } from '../errors.js';
+import { damagedDataset, messageOf } from '../errors.js';
 import { temporaryFolder } from '../temporary.js';
 import { convert } from './convert.js';
 import type { ReadOptions } from './options.js';
@@ -15,8 +15,6 @@ export interface OpenData extends StoredDataset, OutputSource {
   report: ConversionReport | null;
   close(): Promise<void>;
 }
-
-export { isDataset } from '../dataset/find.js';
 
 export async function openDataset(folder: string): Promise<OpenData> {
   const { release, ...dataset } = await findDataset(folder);
@@ -46,11 +44,15 @@ export function openLogs(inputs: string | readonly string[], options: ReadOption
   return openTemporary((folder) => convert(inputs, folder, options));
 }
 
-/** Opens the dataset that `write` makes in a temporary folder, which lasts until it is closed or the process exits. */
-export async function openTemporary(write: (folder: string) => Promise<ConversionReport>): Promise<OpenData> {
+/**
+ * Opens the dataset that `write` makes in a temporary folder, which lasts until it is closed or the process exits.
+ * If there is nothing to convert, `write` may return the path of a finished dataset instead.
+ */
+export async function openTemporary(write: (folder: string) => Promise<ConversionReport | string>): Promise<OpenData> {
   const { path: folder, remove } = await temporaryFolder();
   try {
     const report = await write(folder);
+    if (typeof report === 'string') return await remove().then(() => openDataset(report));
     const data = await openDataset(folder);
     const isPrivateTo = async () => data.manifest.is_private === true;
     return { ...data, report, isPrivateTo, close: () => data.close().then(remove) };

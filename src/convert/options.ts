@@ -1,22 +1,13 @@
 import { availableParallelism } from 'node:os';
+import { COMPRESSIONS, type Compression } from '../columns/parquet/compression.js';
 import { loadPrices, type PriceList } from '../dataset/price-list.js';
-import { COMPRESSIONS, type Compression } from '../duckdb/parquet.js';
-import { TracetabError } from '../errors.js';
+import { invalidOption, TracetabError } from '../errors.js';
 import type { SourceOptions } from '../inputs/gather.js';
+import { periodOf } from '../period.js';
 import { shardOf } from './shard.js';
 import { loadDecoders, moduleUrl } from './shared/decoder-modules.js';
-
-export interface Progress {
-  /** `reading` while logs are decoded, then `resolving` while copies, lineage and totals are worked out. */
-  stage: 'reading' | 'resolving';
-  files: number;
-  totalFiles: number;
-  bytes: number;
-  /** Null if an input is a pipe. */
-  totalBytes: number | null;
-  /** Bytes that have come from the Hub, if an input is there. */
-  downloadedBytes?: number | undefined;
-}
+import type { Progress } from './shared/report.js';
+import { BYTES_PER_THREAD, type ConvertSettings } from './shared/settings.js';
 
 /** How logs are read, whatever becomes of the tables. */
 export interface ReadOptions extends SourceOptions {
@@ -66,50 +57,19 @@ export interface ConvertOptions extends ReadOptions, WriteOptions {
 export type MergeOptions = Pick<ConvertOptions, 'prices' | 'threads' | 'memory' | 'onProgress' | 'arrow' | 'prune'> &
   WriteOptions;
 
-/** The options that decide a dataset's rows, as `tracetab.json` records them. */
-export interface RowSettings {
-  since: string | null;
-  until: string | null;
-  agents: string[] | null;
-  content: boolean;
-  /** The agents of the custom decoders. */
-  customAgents: string[];
-  prices: PriceList | null;
-  redact: boolean;
-  shard: string | null;
-}
-
-export interface ConvertSettings extends RowSettings {
-  /** Never recorded. */
-  secrets: string[];
-  compression: Compression;
-  arrow: boolean;
-  strict: boolean;
-  decoders: string[];
-  threads: number;
-  memoryBytes: number;
-}
-
-/** What one DuckDB thread needs to finish the resolve step on any amount of data. */
-export const BYTES_PER_THREAD = 160 * 2 ** 20;
-const DAY_MS = 86_400_000;
-
 export async function settingsOf(options: ConvertOptions): Promise<ConvertSettings> {
-  const threads = options.threads ?? availableParallelism();
-  if (!Number.isInteger(threads) || threads < 1) throw invalid('threads', threads, 'a whole number from 1');
-  const since = options.since === undefined ? null : instantOf('since', options.since, 0);
-  const until = options.until === undefined ? null : instantOf('until', options.until, DAY_MS);
-  if (since && until && since >= until) throw invalid('until', options.until, `a time after ${since}`);
+  const resources = resourcesOf(options);
+  const period = periodOf(options);
   if (options.secrets && !options.redact) throw new TracetabError('INVALID_OPTION', '--secrets-file needs --redact.');
   const agents = options.agent === undefined ? null : [...new Set([options.agent].flat())].sort();
   const decoders = [options.decoder ?? []].flat().map(moduleUrl);
   const customAgents = (await loadDecoders(decoders)).flatMap(({ agent }) => agent).sort();
   const known = agents ? [...(await import('../agents/registry.js')).AGENT_NAMES, ...customAgents] : [];
   const unknown = agents?.find((agent) => !known.includes(agent));
-  if (unknown !== undefined) throw invalid('agent', unknown, `one of ${known.join(', ')}`);
+  if (unknown !== undefined) throw invalidOption('agent', unknown, `one of ${known.join(', ')}`);
   return {
-    since,
-    until,
+    ...period,
+    ...resources,
     agents,
     decoders,
     customAgents,
@@ -121,41 +81,23 @@ export async function settingsOf(options: ConvertOptions): Promise<ConvertSettin
     compression: compressionOf(options),
     arrow: options.arrow ?? false,
     strict: options.strict ?? false,
-    threads,
-    memoryBytes: options.memory === undefined ? Math.max(2, threads) * BYTES_PER_THREAD : bytesOf(options.memory),
   };
+}
+
+export function resourcesOf({ threads = availableParallelism(), memory }: ReadOptions) {
+  if (!Number.isInteger(threads) || threads < 1) throw invalidOption('threads', threads, 'a whole number from 1');
+  return { threads, memoryBytes: memory === undefined ? Math.max(2, threads) * BYTES_PER_THREAD : bytesOf(memory) };
 }
 
 export function compressionOf({ compression = 'zstd' }: WriteOptions): Compression {
   if (!COMPRESSIONS.includes(compression))
-    throw invalid('compression', compression, `one of ${COMPRESSIONS.join(', ')}`);
+    throw invalidOption('compression', compression, `one of ${COMPRESSIONS.join(', ')}`);
   return compression;
-}
-
-export const AGE = /^(\d{1,5})([hdw])$/;
-const AGE_MS: Record<string, number> = { h: DAY_MS / 24, d: DAY_MS, w: 7 * DAY_MS };
-
-function instantOf(name: string, value: Date | string, dayOffset: number): string {
-  let ms = value instanceof Date ? value.getTime() : Number.NaN;
-  if (typeof value === 'string') {
-    const [, count, unit = ''] = AGE.exec(value) ?? [];
-    const [, day, clock, zone] = /^(\d{4}-\d\d-\d\d)(?:[T ]([\d:.]+)(Z|[+-]\d\d:\d\d)?)?$/.exec(value) ?? [];
-    // `Date.parse` rolls the 31st of February over into March.
-    const exists = day && new Date(day).toJSON()?.startsWith(day);
-    if (count) ms = Date.now() - Number(count) * (AGE_MS[unit] as number);
-    else if (exists) ms = clock ? Date.parse(`${day}T${clock}${zone ?? 'Z'}`) : Date.parse(day) + dayOffset;
-  }
-  if (Number.isNaN(ms)) throw invalid(name, value, 'a date such as 2026-03-01, an ISO time, or an age such as 7d');
-  return new Date(ms).toISOString();
 }
 
 function bytesOf(memory: number | string): number {
   const [, amount, unit = ''] = /^(\d+(?:\.\d+)?) ?([kmgt]?)(?:i?b)?$/i.exec(`${memory}`) ?? [];
   const bytes = Math.floor(Number(amount) * 1024 ** (unit ? 'kmgt'.indexOf(unit.toLowerCase()) + 1 : 0));
-  if (!(bytes >= 64 * 2 ** 20)) throw invalid('memory', memory, 'a size of at least 64MB, such as 500MB or 4GB');
+  if (!(bytes >= 64 * 2 ** 20)) throw invalidOption('memory', memory, 'a size of at least 64MB, such as 500MB or 4GB');
   return bytes;
-}
-
-function invalid(name: string, value: unknown, expected: string): TracetabError {
-  return new TracetabError('INVALID_OPTION', `Invalid ${name} "${value}": expected ${expected}.`);
 }

@@ -4,15 +4,18 @@
 import { withDataset } from '../dataset/find.js';
 import type { StoredDataset } from '../dataset/manifest.js';
 import { spaceIn } from '../dataset/output.js';
-import { redactionOf, writeRedactedDataset } from '../dataset/redacted-copy.js';
 import { keyedDigest } from '../redact/key.js';
 import { VERSION } from '../version.js';
-import { launch } from './launch.js';
+import { conversionIn, launch } from './launch.js';
 import { type ConvertRequest, convertFound, type FoundInputs, sourcesAfter } from './request.js';
 import type { Update } from './shared/protocol.js';
 import type { ConversionReport } from './shared/report.js';
 
-export async function convertRedacted(
+/** As `convertFound`, and redacts if the settings say so. */
+export const convertAsAsked: typeof convertRedacted = (request, found, base) =>
+  (request.settings.redact ? convertRedacted : convertFound)(request, found, base);
+
+async function convertRedacted(
   request: ConvertRequest,
   found: FoundInputs,
   base: StoredDataset | null,
@@ -20,6 +23,7 @@ export async function convertRedacted(
   const { options, settings, space, isTrial = false } = request;
   const { prune = false } = options;
   const { unlisted = [] } = found;
+  const { redactDataset, redactionOf } = await import('../dataset/redacted-copy.js');
   const redaction = redactionOf(settings);
   const safeguards = { ...found.safeguards, redaction, inputs_digest: digestOfInputs(request, found, prune || !base) };
   if (!base) return convertFound(request, { ...found, safeguards }, null);
@@ -28,12 +32,7 @@ export async function convertRedacted(
   const succeed = (from: Update['from'], older: StoredDataset, ...newer: StoredDataset[]) => {
     const update = { from, prune, isTrial, unlisted, hasNewSettings: false, hasNewSecrets };
     const sources = sourcesAfter(older, newer[0]?.manifest.sources ?? [], prune, unlisted);
-    const { folder, scratch } = space;
-    const bases = [older, ...newer];
-    return launch(
-      { sources, safeguards, files: [], bases, update, settings, folder, scratch, flatFile: null },
-      options,
-    );
+    return launch(conversionIn(space, settings, { sources, safeguards, bases: [older, ...newer], update }), options);
   };
   const digests = [safeguards.inputs_digest, digestOfInputs(request, found, true)];
   if (base.manifest.inputs_digest && digests.includes(base.manifest.inputs_digest)) return succeed('nothing', base);
@@ -48,9 +47,10 @@ export async function convertRedacted(
   const report = await withDataset(fresh.folder, async (newer) => {
     if (!hasNewSecrets || isTrial) return succeed('dataset', base, newer);
     // The new strings must also go from the sessions whose logs are gone.
-    const again = await spaceIn(space.scratch, 'again');
-    await writeRedactedDataset(base, again, { ...settings, signal: options.signal });
-    return withDataset(again.folder, (older) => succeed('dataset', older, newer));
+    const { DatasetWriter } = await import('../dataset/writer.js');
+    const writer = new DatasetWriter(await spaceIn(space.scratch, 'again'), settings.compression);
+    await writer.finish(await redactDataset(base, writer, { ...settings, signal: options.signal }));
+    return withDataset(writer.space.folder, (older) => succeed('dataset', older, newer));
   });
   return { ...report, read, problems, failedRepositories };
 }

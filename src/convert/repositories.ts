@@ -1,33 +1,30 @@
 // What a conversion does differently for inputs on the Hub.
 
+import type { FileRow } from '../dataset/file-rows.js';
 import type { StoredDataset } from '../dataset/manifest.js';
 import { TracetabError } from '../errors.js';
+import type { FailedRepository } from '../hub/failure.js';
 import { describeFailures } from '../hub/failure.js';
 import { compare } from '../inputs/discover.js';
-import type { NeedsFiles } from '../inputs/hub/repositories.js';
-import type { FailedRepository } from '../inputs/input.js';
-import type { FileRow } from './process/staged-files.js';
+import type { Relisted } from '../inputs/hub/repositories.js';
 import type { ConversionReport } from './shared/report.js';
 
 /** A failed or outdated file is read again, and a duplicate may have to stand in for a copy that has changed. */
-export async function needsOfUpdate(base: StoredDataset | null, prune: boolean): Promise<NeedsFiles> {
-  if (!base || prune) return () => true;
+export async function relistedInUpdate(base: StoredDataset, prune = false): Promise<Relisted> {
+  const all = base.manifest.sources.flatMap(({ dataset }) => dataset ?? []);
+  if (prune || !all.length) return { always: all, ifAnythingIsNew: [] };
   const [{ startEngine }, { isOutdated, readFileRows }] = await Promise.all([
     import('../duckdb/engine.js'),
-    import('./process/staged-files.js'),
+    import('../dataset/file-rows.js'),
   ]);
   const engine = await startEngine({});
-  try {
-    const fileRows = await readFileRows(engine.connection, base);
-    const repositoriesOf = (test: (row: FileRow) => unknown) =>
-      new Set(fileRows.filter(test).map((row) => row.source_dataset));
-    const toRead = repositoriesOf((row) => row.status === 'failed' || isOutdated(row, base));
-    const withDuplicates = repositoriesOf((row) => row.n_duplicates);
-    const { since, until } = base.manifest.options;
-    return (id, isAnythingNew) => toRead.has(id) || (isAnythingNew && (withDuplicates.has(id) || !!(since ?? until)));
-  } finally {
-    engine.close();
-  }
+  const rows = await readFileRows(engine.connection, base).finally(() => engine.close());
+  const having = (test: (row: FileRow) => unknown) => rows.filter(test).flatMap((row) => row.source_dataset ?? []);
+  const { since, until } = base.manifest.options;
+  return {
+    always: having((row) => row.status === 'failed' || isOutdated(row, base)),
+    ifAnythingIsNew: (since ?? until) ? all : having((row) => row.n_duplicates),
+  };
 }
 
 /** Adds failed repositories to a conversion's outcome, in place of the files that failed with them. */

@@ -7,12 +7,13 @@ import { isOwnName, type Workspace } from '../dataset/output.js';
 import { gather } from '../inputs/gather.js';
 import type { Gathered, InputSource } from '../inputs/input.js';
 import { markNamesakes } from '../inputs/namesakes.js';
-import { launch } from './launch.js';
-import type { ConvertOptions, ConvertSettings } from './options.js';
-import { needsOfUpdate, withFailures } from './repositories.js';
+import { conversionIn, launch } from './launch.js';
+import type { ConvertOptions } from './options.js';
+import { relistedInUpdate, withFailures } from './repositories.js';
 import { shareOf } from './shard.js';
 import type { Conversion } from './shared/protocol.js';
 import type { ConversionReport } from './shared/report.js';
+import type { ConvertSettings } from './shared/settings.js';
 import { hasNewSettings } from './update-settings.js';
 
 export interface ConvertRequest {
@@ -23,6 +24,8 @@ export interface ConvertRequest {
   space: Workspace;
   /** Only counts the sessions that pruning would lose. */
   isTrial?: boolean;
+  /** The input may be a repository that holds a converted dataset. */
+  acceptsTables?: boolean;
 }
 
 export interface FoundInputs extends Gathered {
@@ -31,16 +34,18 @@ export interface FoundInputs extends Gathered {
 
 /** Finds the inputs, and tells the workspace if they are private. `base` is the dataset that they will update. */
 export async function findInputs(
-  { inputs, output, options, space }: ConvertRequest,
+  { inputs, output, options, space, acceptsTables }: ConvertRequest,
   base: StoredDataset | null,
 ): Promise<FoundInputs> {
   const real = await realpath(output).catch(() => resolve(output));
   const isExcluded = (path: string) =>
     path === real || basename(path).startsWith('.tracetab-') || (dirname(path) === real && isOwnName(basename(path)));
   // A redacted dataset cannot tell which of a repository's files it has read.
-  const earlier = base && !base.manifest.options.redact ? base.manifest.sources : [];
-  const needs = () => needsOfUpdate(base, options.prune ?? false);
-  const found = await gather(inputs, { ...options, isExcluded, earlier, scratch: space.scratch, needs });
+  const known = base?.manifest.options.redact ? null : base;
+  const earlier = known?.manifest.sources ?? [];
+  const relisted = known ? await relistedInUpdate(known, options.prune) : undefined;
+  const { scratch } = space;
+  const found = await gather(inputs, { ...options, isExcluded, earlier, relisted, scratch, acceptsTables });
   await markNamesakes(found, earlier);
 
   const local = found.files.filter(({ dataset, rejection }) => !dataset && !rejection);
@@ -64,18 +69,14 @@ export function convertFound(
   more: Partial<Conversion> = {},
 ): Promise<ConversionReport> {
   const { prune = false } = options;
-  const conversion: Conversion = {
+  const conversion = conversionIn(space, settings, {
     sources: sourcesAfter(base, sources, prune, unlisted),
     safeguards,
     ...shareOf(files, settings.shard),
     bases: base ? [base] : [],
     update: base && { from: 'logs', prune, isTrial, unlisted, hasNewSettings: hasNewSettings(base, settings) },
-    settings,
-    folder: space.folder,
-    scratch: space.scratch,
-    flatFile: null,
     ...more,
-  };
+  });
   return withFailures(launch(conversion, options, downloader), failures);
 }
 

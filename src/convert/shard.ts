@@ -2,11 +2,12 @@
 import { createHash } from 'node:crypto';
 import { TracetabError } from '../errors.js';
 import type { InputFile } from '../inputs/input.js';
-import type { ConvertOptions } from './options.js';
+import type { PeriodOptions } from '../period.js';
 import type { Problem } from './shared/report.js';
 
 /** Checks the option, and spells it as `tracetab.json` records it. */
-export function shardOf({ shard, since, until, redact }: ConvertOptions): string | null {
+export function shardOf(options: PeriodOptions & { shard?: string; redact?: boolean }): string | null {
+  const { shard, since, until, redact } = options;
   if (shard === undefined) return null;
   const [index, count] = numbersOf(shard);
   const refuse = (problem: string) => new TracetabError('INVALID_OPTION', problem);

@@ -2,8 +2,10 @@
 import { isDeepStrictEqual } from 'node:util';
 import { priceDataVersion, type StoredDataset } from '../dataset/manifest.js';
 import { TracetabError } from '../errors.js';
+import { AGE } from '../period.js';
 import { VERSION } from '../version.js';
-import { AGE, type ConvertOptions, type ConvertSettings } from './options.js';
+import type { ConvertOptions } from './options.js';
+import type { ConvertSettings } from './shared/settings.js';
 
 const FIXED = {
   content: '--no-content',

@@ -12,9 +12,9 @@ import {
 } from 'node:fs';
 import { join, resolve } from 'node:path';
 import { setTimeout } from 'node:timers/promises';
-import { describeSystemError, systemCode, TracetabError } from '../errors.js';
+import { damagedDataset, describeSystemError, systemCode, TracetabError } from '../errors.js';
 import { TABLE_NAMES } from '../schema/tables.js';
-import { COMMIT, damagedDataset, MANIFEST, parseManifest, refuseUnreadable, type StoredDataset } from './manifest.js';
+import { COMMIT, MANIFEST, parseManifest, refuseUnreadable, type StoredDataset } from './manifest.js';
 
 export interface HeldDataset extends StoredDataset {
   /** Lets go of the files. Their `paths` are of no use afterwards. */

@@ -1,28 +1,26 @@
 // The files of a dataset's folder, and `tracetab.json`, which describes them.
-import { readdir, readFile, writeFile } from 'node:fs/promises';
+
+import { readFile } from 'node:fs/promises';
 import { createRequire } from 'node:module';
 import { dirname, join } from 'node:path';
-import type { ConvertSettings, RowSettings } from '../convert/options.js';
-import type { Compression } from '../duckdb/parquet.js';
-import { portableViews } from '../duckdb/views.js';
-import { describeSystemError, systemCode, TracetabError } from '../errors.js';
+import type { Compression } from '../columns/parquet/compression.js';
+import { DATASET_REPAIR, damagedDataset, describeSystemError, systemCode, TracetabError } from '../errors.js';
 import type { InputSource } from '../inputs/input.js';
 import { isObject, tryParse } from '../read/json.js';
 import { TABLE_NAMES, type TableName } from '../schema/tables.js';
 import { VERSION } from '../version.js';
+import type { PriceList } from './price-list.js';
 
 const FORMAT_VERSION = 1;
 export const MANIFEST = 'tracetab.json';
-const VIEWS = 'views.sql';
+export const VIEWS_FILE = 'views.sql';
 /** A finished dataset on its way into the folder above. Whoever finds it reads through it or completes the move. */
 export const COMMIT = '.tracetab-commit';
-
-const REPAIR = 'Copy it again, or convert the logs into another folder.';
 
 /** Every name that a dataset can use in its folder. */
 export const DATASET_FILES = [
   ...TABLE_NAMES.flatMap((table) => [`${table}.parquet`, `${table}.arrow`]),
-  VIEWS,
+  VIEWS_FILE,
   MANIFEST,
 ];
 
@@ -38,15 +36,32 @@ export interface Safeguards {
   inputs_digest?: string | undefined;
 }
 
+/** The options that decide a dataset's rows and bytes, as `tracetab.json` records them. */
+export interface RecordedSettings {
+  since: string | null;
+  until: string | null;
+  agents: string[] | null;
+  content: boolean;
+  /** The agents of the custom decoders. */
+  customAgents: string[];
+  prices: PriceList | null;
+  redact: boolean;
+  shard: string | null;
+  compression: Compression;
+}
+
 export interface Manifest extends Safeguards {
   format_version: number;
   tracetab_version: string;
   price_data_version: string;
-  options: RowSettings & { compression: Compression };
+  options: RecordedSettings;
   sources: InputSource[];
   /** What tracetab wrote beside this file, and so may replace. */
   files: string[];
 }
+
+/** A manifest before the files are written. */
+export type Description = Omit<Manifest, 'files'>;
 
 export interface StoredDataset {
   folder: string;
@@ -67,11 +82,7 @@ export function priceDataVersion(): string {
   return require(join(dirname(require.resolve('@pydantic/genai-prices')), '..', 'package.json')).version;
 }
 
-export function newManifest(
-  sources: InputSource[],
-  settings: ConvertSettings,
-  safeguards: Safeguards,
-): Omit<Manifest, 'files'> {
+export function newManifest(sources: InputSource[], settings: RecordedSettings, safeguards: Safeguards): Description {
   const { since, until, agents, content, customAgents, prices, redact, shard, compression } = settings;
   return {
     format_version: FORMAT_VERSION,
@@ -81,13 +92,6 @@ export function newManifest(
     ...safeguards,
     sources,
   };
-}
-
-/** Completes a folder that holds the tables. */
-export async function writeManifest(folder: string, manifest: Omit<Manifest, 'files'>): Promise<void> {
-  await writeFile(join(folder, VIEWS), await portableViews());
-  const files = (await readdir(folder)).sort();
-  await writeFile(join(folder, MANIFEST), `${JSON.stringify({ ...manifest, files }, null, 2)}\n`);
 }
 
 /** Null if the folder has none. */
@@ -106,7 +110,7 @@ export async function readManifest(folder: string): Promise<Manifest | null> {
 export function parseManifest(path: string, text: string): Manifest {
   const manifest = tryParse(text);
   if (!isObject(manifest) || !Number.isInteger(manifest.format_version))
-    throw new TracetabError('BAD_DATASET', `${path} is damaged. ${REPAIR}`);
+    throw new TracetabError('BAD_DATASET', `${path} is damaged. ${DATASET_REPAIR}`);
   return manifest as unknown as Manifest;
 }
 
@@ -127,8 +131,4 @@ export function refuseUnreadable(folder: string, manifest: Manifest): void {
   }
   if (!isObject(manifest.options) || !Array.isArray(manifest.sources) || !Array.isArray(manifest.files))
     throw damagedDataset(folder, `${MANIFEST} lacks some of its fields`);
-}
-
-export function damagedDataset(folder: string, problem: string, cause?: unknown): TracetabError {
-  return new TracetabError('BAD_DATASET', `${folder} is incomplete or damaged: ${problem}. ${REPAIR}`, { cause });
 }

@@ -1,10 +1,11 @@
 // A redacted copy of a dataset. Every file is written anew, since Parquet's statistics hold values too.
+
 import { rm } from 'node:fs/promises';
 import { join } from 'node:path';
 import { type Engine, startEngine } from '../duckdb/engine.js';
-import { type Compression, copyToParquet, readParquet, type TablePaths } from '../duckdb/parquet.js';
+import { readParquet, type TablePaths } from '../duckdb/parquet.js';
 import { TableLoader } from '../duckdb/table-loader.js';
-import { identifier, literal, selectAs } from '../duckdb/text.js';
+import { identifier, literal } from '../duckdb/text.js';
 import { withAllColumns } from '../duckdb/views.js';
 import { throwIfAborted } from '../errors.js';
 import { CONTENT_TEXTS, contentCells, JSON_COLUMNS, textColumns } from '../redact/cells.js';
@@ -13,17 +14,12 @@ import { createKnownTables } from '../redact/known-tables.js';
 import { PLACEHOLDER } from '../redact/placeholder.js';
 import { type PoolOptions, RedactorPool } from '../redact/pool.js';
 import { createRedactor } from '../redact/redactor.js';
-import { layoutOf } from '../schema/column.js';
-import { TABLE_NAMES, TABLES, type TableName } from '../schema/tables.js';
-import { type Manifest, tablePaths, writeManifest } from './manifest.js';
-import type { Workspace } from './output.js';
+import { TABLE_NAMES, type TableName } from '../schema/tables.js';
+import type { Description } from './manifest.js';
 import { withKeyedHashes } from './redacted-hashes.js';
-
-type Paths = Record<TableName, string>;
-type Description = Omit<Manifest, 'files'>;
+import type { DatasetWriter } from './writer.js';
 
 export interface CopyOptions extends PoolOptions {
-  compression: Compression;
   /** What DuckDB may hold before it spills to the scratch folder. */
   memoryBytes?: number | undefined;
   /** Gives the query for what to keep of the redacted `content`. What it leaves out has still been learned from. */
@@ -33,23 +29,21 @@ export interface CopyOptions extends PoolOptions {
 const MEMORY_BYTES = 320 * 2 ** 20;
 const MAX_HELD_CHARACTERS = 4 * 2 ** 20;
 
-/** Fills `space.folder` with a complete redacted dataset. */
-export async function writeRedactedDataset(
+/** Writes redacted tables, and returns the redacted description for the caller to finish the dataset with. */
+export async function redactDataset(
   source: { paths: TablePaths; manifest: Description },
-  space: Workspace,
-  options: Partial<CopyOptions> = {},
-): Promise<void> {
-  const { compression = source.manifest.options.compression } = options;
-  await redactTables(source.paths, tablePaths(space.folder), space.scratch, { ...options, compression });
-  const manifest = await redactManifest(source.manifest, options);
-  await writeManifest(space.folder, { ...manifest, options: { ...manifest.options, compression } });
+  writer: DatasetWriter,
+  options: CopyOptions = {},
+): Promise<Description> {
+  await redactTables(source.paths, writer, options);
+  return redactManifest(source.manifest, options);
 }
 
 export function redactionOf({ secrets = [] }: { secrets?: readonly string[] | undefined }) {
   return { digest: keyedDigest(JSON.stringify(secrets.toSorted())), has_own_secrets: secrets.length > 0 };
 }
 
-export async function redactManifest(manifest: Description, options: PoolOptions): Promise<Description> {
+async function redactManifest(manifest: Description, options: PoolOptions): Promise<Description> {
   const redactor = await createRedactor(options);
   const { text } = redactor.knowing(redactor.learn(JSON.stringify(manifest.sources), true) ?? []);
   const redaction = redactionOf(options);
@@ -65,8 +59,9 @@ export async function redactManifest(manifest: Description, options: PoolOptions
   };
 }
 
-export async function redactTables(from: TablePaths, to: Paths, scratch: string, options: CopyOptions): Promise<void> {
-  const { signal, compression, memoryBytes = MEMORY_BYTES } = options;
+export async function redactTables(from: TablePaths, writer: DatasetWriter, options: CopyOptions = {}): Promise<void> {
+  const { signal, memoryBytes = MEMORY_BYTES } = options;
+  const { scratch } = writer.space;
   const spill = join(scratch, 'redaction-spill');
   const knownFile = join(scratch, 'redaction-known.bin');
   // The cores go to the redactors, and one thread writes the same bytes on every run.
@@ -88,10 +83,7 @@ export async function redactTables(from: TablePaths, to: Paths, scratch: string,
       const final = await withKeyedHashes(connection, finalQueries(changed));
       return { ...final, content: options.keptContent?.(`FROM (${final.content})`) ?? final.content };
     });
-    for (const table of TABLE_NAMES) {
-      const query = selectAs(layoutOf(TABLES[table]), `(${queries[table]})`);
-      await engine.connection.run(copyToParquet(query, to[table], compression));
-    }
+    for (const table of TABLE_NAMES) await writer.write(table, `(${queries[table]})`, connection);
   } finally {
     clearInterval(watch);
     engine.close();

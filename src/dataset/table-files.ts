@@ -1,8 +1,9 @@
 // An open dataset in other shapes.
 import { createWriteStream } from 'node:fs';
 import { pipeline } from 'node:stream/promises';
+import type { Compression } from '../columns/parquet/compression.js';
 import type { Database } from '../duckdb/database.js';
-import { type Compression, copyToParquet } from '../duckdb/parquet.js';
+import { copyToParquet } from '../duckdb/parquet.js';
 import { selectAs } from '../duckdb/text.js';
 import { layoutOf } from '../schema/column.js';
 import { TABLES, type TableName } from '../schema/tables.js';

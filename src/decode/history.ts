@@ -34,13 +34,8 @@ export class History {
     let at = head ?? NONE;
     for (; at !== NONE && at !== this.known.head; at = this.previous[at] as number) path.push(at);
     const view = at === NONE ? [] : this.known.view;
-    for (const seq of path.reverse()) {
-      const replaced = this.replacements.get(seq);
-      const place = replaced ? remove(view, replaced) : NONE;
-      if (!this.seenByModel[seq]) continue;
-      if (place === NONE) view.push(seq);
-      else view.splice(place, 0, seq);
-    }
+    for (const seq of path.reverse())
+      applyToView(view, seq, this.replacements.get(seq), this.seenByModel[seq] === true);
     this.known = { head: head ?? NONE, view };
     return view;
   }
@@ -58,15 +53,28 @@ export class History {
   }
 }
 
-/** Returns where the first of `seqs` stood. They are mostly the oldest events, so it looks no further than the last. */
-function remove(view: number[], seqs: readonly number[]): number {
-  const left = new Set(seqs);
-  let [first, kept, at] = [NONE, 0, 0];
-  for (; left.size && at < view.length; at++) {
-    const seq = view[at] as number;
-    if (!left.delete(seq)) view[kept++] = seq;
-    else if (first === NONE) first = at;
+/**
+ * The one rule for what the model saw. `view` lists events by `seq`, in the order in which it sees them. An event takes
+ * out those that it `replaces`. If the model sees the event itself, it goes where the first of them stood, or else at
+ * the end. Returns that first one.
+ */
+export function applyToView(
+  view: number[],
+  seq: number,
+  replaces: readonly number[] | null | undefined,
+  isSeen: boolean,
+): number | undefined {
+  const left = replaces && new Set(replaces);
+  let first: { seq: number; at: number } | undefined;
+  let [kept, at] = [0, 0];
+  // The replaced events are mostly the oldest, so the search ends at the last of them.
+  for (; left?.size && at < view.length; at++) {
+    const old = view[at] as number;
+    if (left.delete(old)) first ??= { seq: old, at };
+    else view[kept++] = old;
   }
-  view.splice(kept, at - kept);
-  return first;
+  if (first) view.splice(kept, at - kept);
+  if (isSeen && first) view.splice(first.at, 0, seq);
+  else if (isSeen) view.push(seq);
+  return first?.seq;
 }

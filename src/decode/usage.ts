@@ -1,13 +1,5 @@
+import { TOKEN_FIELDS } from '../schema/tokens.js';
 import type { Event } from './event.js';
-
-export const TOKEN_FIELDS = [
-  'input_tokens',
-  'cache_read_tokens',
-  'cache_write_tokens',
-  'cache_write_1h_tokens',
-  'output_tokens',
-  'reasoning_tokens',
-] as const;
 
 export type Usage = Pick<Event, (typeof TOKEN_FIELDS)[number] | 'cost'> & { usage_is_partial?: boolean | null };
 

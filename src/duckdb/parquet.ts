@@ -1,9 +1,7 @@
 import { statSync } from 'node:fs';
+import type { Compression } from '../columns/parquet/compression.js';
 import type { TableName } from '../schema/tables.js';
 import { literal } from './text.js';
-
-export const COMPRESSIONS = ['zstd', 'snappy', 'gzip', 'none'] as const;
-export type Compression = (typeof COMPRESSIONS)[number];
 
 /** Where each table is: a file, a folder of parts, or a list of files. */
 export type TablePaths = Record<TableName, string | readonly string[]>;

@@ -1,6 +1,6 @@
 import { resolve } from 'node:path';
 import type { OpenData } from '../convert/open.js';
-import { settingsOf } from '../convert/options.js';
+import { resourcesOf } from '../convert/options.js';
 import { tablePaths } from '../dataset/manifest.js';
 import { Database } from '../duckdb/database.js';
 import { TracetabError, throwIfAborted } from '../errors.js';
@@ -35,7 +35,7 @@ export async function exportData(source: OpenData, output: string, options: Expo
   const settings = checkedSettings(options);
   const { format, signal, tokenizer, maxTokens } = settings;
   const names = new OutputNames(output, settings);
-  const { threads, memoryBytes } = await settingsOf({ threads: settings.threads, memory: settings.memory });
+  const { threads, memoryBytes } = resourcesOf({ threads: settings.threads, memory: settings.memory });
   const benchmarks = [settings.excludeOverlap ?? []].flat();
   source.database.throwIfClosed();
   if (!source.manifest.options.content && (format !== 'tables' || settings.dedup || benchmarks.length))

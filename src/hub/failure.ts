@@ -1,6 +1,5 @@
 // What went wrong with a request, and what to do about it.
 import { type ErrorCode, messageOf, systemCode, TracetabError } from '../errors.js';
-import type { FailedRepository } from '../inputs/input.js';
 import { isObject, tryParse } from '../read/json.js';
 
 export type Headers = Record<string, string | undefined>;
@@ -25,6 +24,14 @@ export function concerning(subject: string): (error: unknown) => never {
   return (error) => {
     throw error instanceof HubFailure ? error.about(subject) : error;
   };
+}
+
+/** A repository that could not be read, or not to its end. */
+export interface FailedRepository {
+  id: string;
+  code: ErrorCode;
+  /** Why, and what to do about it. */
+  message: string;
 }
 
 /** A line for each reason, so that a bad token is not told once for every repository. */

@@ -40,9 +40,7 @@ export async function gather(inputs: readonly string[], options: GatherOptions):
 }
 
 /** Tells local inputs from the Hub's. A path that exists is a path, whatever else it could name. */
-export async function sortInputs(
-  inputs: readonly string[],
-): Promise<{ paths: string[]; repositories: NamedRepository[] }> {
+async function sortInputs(inputs: readonly string[]): Promise<{ paths: string[]; repositories: NamedRepository[] }> {
   const paths: string[] = [];
   const repositories = new Map<string, NamedRepository>();
   for (const input of inputs) {

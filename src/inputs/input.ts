@@ -1,4 +1,6 @@
-import type { ErrorCode } from '../errors.js';
+import type { Entry } from '../hub/api.js';
+import type { FailedRepository } from '../hub/failure.js';
+import type { Snapshot } from '../hub/snapshot.js';
 import type { Expansion } from '../read/expansion.js';
 
 export interface Rejection {
@@ -44,14 +46,6 @@ export interface InputSource {
   license?: string;
 }
 
-/** A repository that could not be read, or not to its end. */
-export interface FailedRepository {
-  id: string;
-  code: ErrorCode;
-  /** Why, and what to do about it. */
-  message: string;
-}
-
 /** Fetches files that are not on disk yet. It runs in the caller's process. */
 export interface Downloader {
   /**
@@ -78,6 +72,14 @@ export interface Gathered {
   downloader?: Downloader;
   /** The supply adds to these as it goes. */
   failures?: FailedRepository[];
+  tables?: PushedTables | undefined;
+}
+
+/** A converted dataset in a folder of a repository. Nothing of it has been downloaded yet. */
+export interface PushedTables {
+  snapshot: Snapshot;
+  folder: string;
+  entries: Entry[];
 }
 
 /** What separates an archive's name from a member's path in `source_file`. */

@@ -5,7 +5,6 @@ import type { InterruptionLedger } from '../analysis/interruptions/ledger.js';
 import { type MemoryMeter, meterMemory } from '../analysis/memory.js';
 import type { AnalysisOptions, RankingOptions } from '../analysis/options.js';
 import { meterOutputs, type OutputMeter } from '../analysis/outputs.js';
-import { periodOf } from '../analysis/period.js';
 import {
   type FeatureOptions,
   type ListOptions,
@@ -38,6 +37,7 @@ import { throwIfAborted } from '../errors.js';
 import type { ExportOptions } from '../export/options.js';
 import type { ExportReport } from '../export/report.js';
 import { hubUri, localPath } from '../hub/name.js';
+import { periodOf } from '../period.js';
 import type { PushOptions, PushReport } from '../publish/options.js';
 import { pushTables } from '../publish/push.js';
 import { type ReportOptions, reportData } from '../report/data.js';
@@ -174,26 +174,26 @@ export class TraceDataset {
     options: AggregateOptions<D> = {},
   ): Promise<Table<DimensionColumns<D> & ArrowColumns<typeof TOOL_COUNTS>>> {
     check('options', options, OPTIONS.aggregate);
-    return this.sql(aggregateDuring(await periodOf(options), 'tool_counts', options), [], { signal: options.signal });
+    return this.sql(aggregateDuring(periodOf(options), 'tool_counts', options), [], { signal: options.signal });
   }
 
   async tokenStats<D extends TokenDimension = 'model'>(
     options: AggregateOptions<D> = {},
   ): Promise<Table<DimensionColumns<D> & ArrowColumns<typeof TOKEN_STATS>>> {
     check('options', options, OPTIONS.aggregate);
-    return this.sql(aggregateDuring(await periodOf(options), 'token_stats', options), [], { signal: options.signal });
+    return this.sql(aggregateDuring(periodOf(options), 'token_stats', options), [], { signal: options.signal });
   }
 
   async errorRate<D extends ToolDimension = 'model'>(
     options: AggregateOptions<D> = {},
   ): Promise<Table<DimensionColumns<D> & ArrowColumns<typeof ERROR_RATE>>> {
     check('options', options, OPTIONS.aggregate);
-    return this.sql(aggregateDuring(await periodOf(options), 'error_rate', options), [], { signal: options.signal });
+    return this.sql(aggregateDuring(periodOf(options), 'error_rate', options), [], { signal: options.signal });
   }
 
   async summary(options: AnalysisOptions = {}): Promise<RowOf<'summary'>> {
     check('options', options, OPTIONS.analysis);
-    const [totals] = await this.rows<RowOf<'summary'>>(summaryDuring(await periodOf(options)), [], {
+    const [totals] = await this.rows<RowOf<'summary'>>(summaryDuring(periodOf(options)), [], {
       signal: options.signal,
     });
     return totals as RowOf<'summary'>;

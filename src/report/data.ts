@@ -1,10 +1,11 @@
 // The figures in a report.
 import { type RankingOptions, topOf } from '../analysis/options.js';
 import { meterOutputs } from '../analysis/outputs.js';
-import { duringPeriod, periodOf } from '../analysis/period.js';
+import { duringPeriod } from '../analysis/period.js';
 import { sessionsDuring } from '../analysis/queries.js';
 import { hasText } from '../analysis/text.js';
 import type { Database } from '../duckdb/database.js';
+import { periodOf } from '../period.js';
 import type { RowOf } from '../schema/types.js';
 
 export interface ReportOptions extends RankingOptions {
@@ -100,7 +101,7 @@ const FILES = `
 export async function reportData(database: Database, options: ReportOptions) {
   const { signal, withText = false } = options;
   const top = topOf(options);
-  const period = await periodOf(options);
+  const period = periodOf(options);
   const rows = <T>(query: string) => database.rows<T>(duringPeriod(period, query), { signal });
 
   const [totals] = (await rows<ReportTotals>(`

@@ -1,6 +1,7 @@
+import { counted } from '../numbers.js';
 import type { ReportData } from './data.js';
 import { card, html } from './html.js';
-import { counted, money, whole } from './numbers.js';
+import { money, whole } from './numbers.js';
 
 /** What the figures leave out, or rest on. */
 export function gaps({ totals, models, usage, files }: ReportData) {

@@ -5,8 +5,9 @@ import {
   type MemoryTurn,
   turnsBySession,
 } from '../analysis/memory.js';
+import { counted } from '../numbers.js';
 import { card, html, tile } from './html.js';
-import { counted, day, percent, ratio, whole } from './numbers.js';
+import { day, percent, ratio, whole } from './numbers.js';
 import { page } from './page.js';
 
 /** Each has a mark as well as a colour, for terminals and for colour-blind readers. */

@@ -1,4 +1,4 @@
-// Numbers for a page. What is unknown is a dash, never 0.
+// Numbers in the cells of a page, where an unknown value is a dash, never 0.
 const DASH = '–';
 
 function formatter(options: Intl.NumberFormatOptions): (value: number | null) => string {
@@ -18,10 +18,6 @@ const cents = formatter({ style: 'currency', currency: 'USD' });
 
 export function money(value: number | null): string {
   return value && value < 0.005 ? '<$0.01' : cents(value);
-}
-
-export function counted(count: number, noun: string): string {
-  return `${whole(count)} ${noun}${count === 1 ? '' : 's'}`;
 }
 
 export function ratio(part: number | null, total: number | null): number | null {

@@ -1,6 +1,7 @@
 import { readFile } from 'node:fs/promises';
 import { createRequire } from 'node:module';
 import { dirname, join } from 'node:path';
+import { counted } from '../numbers.js';
 import {
   byModel,
   cacheHitRate,
@@ -14,7 +15,7 @@ import {
 import type { ReportData, ReportGaps, ReportUsage } from './data.js';
 import { gaps } from './gaps.js';
 import { card, html, table, tile } from './html.js';
-import { compact, counted, day, money, percent, ratio, tenths, whole } from './numbers.js';
+import { compact, day, money, percent, ratio, tenths, whole } from './numbers.js';
 import { page } from './page.js';
 
 export async function reportPage(data: ReportData): Promise<string> {

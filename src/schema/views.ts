@@ -1,9 +1,10 @@
 // The columns of the views in duckdb/views/. A test holds the two together.
-import { TOKEN_FIELDS } from '../decode/usage.js';
+
 import { ANALYSIS_VIEW_ROWS, ANALYSIS_VIEWS } from './analysis-views.js';
 import type { Columns } from './column.js';
 import { INTERRUPTIONS, INTERRUPTIONS_ROW } from './interruptions.js';
 import { CONTENT, EVENTS, SESSIONS } from './tables.js';
+import { TOKEN_FIELDS } from './tokens.js';
 
 export function pick<C extends Columns, Name extends keyof C>(columns: C, ...names: Name[]): Pick<C, Name> {
   return Object.fromEntries(names.map((name) => [name, columns[name]])) as Pick<C, Name>;

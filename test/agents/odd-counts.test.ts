@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest';
-import { TOKEN_FIELDS } from '../../dist/decode/usage.js';
+import { TOKEN_FIELDS } from '../../dist/schema/tokens.js';
 import { decode, ofType } from '../support/decode';
 import { TEXT_SAMPLES } from '../support/inputs';
 import { piLog } from '../support/pi-log';

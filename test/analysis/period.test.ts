@@ -1,5 +1,6 @@
 import { expect, test } from 'vitest';
-import { overlapping, periodOf, within } from '../../dist/analysis/period.js';
+import { overlapping, within } from '../../dist/analysis/period.js';
+import { periodOf } from '../../dist/period.js';
 import { useSamples } from '../support/datasets';
 
 const samples = useSamples();
@@ -18,17 +19,17 @@ test.each([
   [{ until: '2026-03-02' }, [1, 2, 3]],
   [{ since: new Date('2026-03-01'), until: '2026-03-03T01:00+01:00' }, [2, 3]],
 ])('%o keeps %o', async (options, ids) => {
-  expect(await kept(within(await periodOf(options)))).toEqual(ids);
+  expect(await kept(within(periodOf(options)))).toEqual(ids);
 });
 
 test('a span counts if any of it lies in the period', async () => {
-  const period = await periodOf({ since: '2026-03-01', until: '2026-03-01' });
+  const period = periodOf({ since: '2026-03-01', until: '2026-03-01' });
   expect(await kept(overlapping(period, 'timestamp', 'timestamp + INTERVAL 1 HOUR'))).toEqual([1, 2]);
 });
 
 test.each([{ since: "2026-03-01'" }, { since: '2026-03-02', until: '2026-03-01' }])(
   '%o is refused',
   async (options) => {
-    await expect(periodOf(options)).rejects.toMatchObject({ code: 'INVALID_OPTION' });
+    expect(() => periodOf(options)).toThrow(expect.objectContaining({ code: 'INVALID_OPTION' }));
   },
 );

@@ -3,7 +3,8 @@ import { join } from 'node:path';
 import { afterAll, beforeAll, describe, expect, test } from 'vitest';
 import { openDataset } from '../../dist/convert/open.js';
 import { replaceFolder } from '../../dist/dataset/output.js';
-import { writeRedactedDataset } from '../../dist/dataset/redacted-copy.js';
+import { redactDataset } from '../../dist/dataset/redacted-copy.js';
+import { DatasetWriter } from '../../dist/dataset/writer.js';
 import { convert, TraceDataset } from '../../dist/index.js';
 import { scanFiles } from '../../dist/scan/scan.js';
 import { tracetab } from '../support/cli';
@@ -194,3 +195,8 @@ describe('a scan', () => {
     await expect(scanFiles([at('absent')])).rejects.toMatchObject({ code: 'INPUT_NOT_FOUND' });
   });
 });
+
+async function writeRedactedDataset(source, space, options) {
+  const writer = new DatasetWriter(space, source.manifest.options.compression);
+  await writer.finish(await redactDataset(source, writer, options));
+}

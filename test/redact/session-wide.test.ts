@@ -3,6 +3,7 @@ import { join } from 'node:path';
 import { afterAll, beforeAll, describe, expect, test, vi } from 'vitest';
 import { tablePaths } from '../../dist/dataset/manifest.js';
 import { redactTables } from '../../dist/dataset/redacted-copy.js';
+import { DatasetWriter } from '../../dist/dataset/writer.js';
 import { convert, TraceDataset } from '../../dist/index.js';
 import { createRedactor } from '../../dist/redact/redactor.js';
 import { tracetab } from '../support/cli';
@@ -85,7 +86,7 @@ describe('a value that is found once is hidden all over its session', () => {
 
   test('whose files still join, and which a second redaction leaves as it is', async () => {
     const again = tempFolder();
-    await redactTables(tablePaths(at('redacted')), tablePaths(again), tempFolder(), { compression: 'none' });
+    await redactTables(tablePaths(at('redacted')), new DatasetWriter({ folder: again, scratch: tempFolder() }, 'none'));
     const dataset = await TraceDataset.open(at('redacted'));
     expect(await dataset.rows('SELECT count(*) AS n FROM sessions JOIN files USING (source_file)')).toEqual([{ n: 2 }]);
     for (const [table, path] of Object.entries(tablePaths(again)))
@@ -134,10 +135,12 @@ test('an export hides secrets unless it is told to keep them, and personal data 
 });
 
 test('a dataset that lacks newer columns is redacted, and gains them', async () => {
-  const to = tablePaths(tempFolder());
-  await redactTables(tablePaths('test/format-1'), to, tempFolder(), { compression: 'zstd' });
+  const writer = new DatasetWriter({ folder: tempFolder(), scratch: tempFolder() }, 'zstd');
+  await redactTables(tablePaths('test/format-1'), writer);
   const count = (path, more = '') => raw.rows(`SELECT count(*) AS n FROM '${path}' ${more}`);
-  expect(await count(to.events, 'WHERE service_tier IS NULL')).toEqual(await count('test/format-1/events.parquet'));
+  expect(await count(writer.paths.events, 'WHERE service_tier IS NULL')).toEqual(
+    await count('test/format-1/events.parquet'),
+  );
 });
 
 describe('known values', async () => {

@@ -1,8 +1,9 @@
 import type { Event, EventFields } from '../../decode/event.js';
 import { serviceOf } from '../../decode/service-tier.js';
-import { NO_USAGE, remainder, TOKEN_FIELDS, totalTokens, type Usage, usageOf } from '../../decode/usage.js';
+import { NO_USAGE, remainder, totalTokens, type Usage, usageOf } from '../../decode/usage.js';
 import { count, obj } from '../../decode/values.js';
 import { isObject, type JsonObject } from '../../read/json.js';
+import { TOKEN_FIELDS } from '../../schema/tokens.js';
 import { answeredBy, anthropicUsage } from './usage.js';
 
 type ByModel = Map<string | null, Usage>;

@@ -1,7 +1,7 @@
 import type { Database } from '../../duckdb/database.js';
 import { TracetabError } from '../../errors.js';
+import { type PeriodOptions, periodOf } from '../../period.js';
 import type { RedactOptions } from '../../redact/redactor.js';
-import { type PeriodOptions, periodOf } from '../period.js';
 import { type CorrectionCluster, clusterCorrections, correctionsIn } from './clusters.js';
 import { type DraftRules, draftRules } from './drafts.js';
 import { type Interruption, listInterruptions, type Source } from './list.js';
@@ -69,7 +69,7 @@ export class InterruptionLedger {
   }
 
   async #source(options: InterruptionOptions): Promise<Source> {
-    const [period, masks] = [await periodOf(options), await createMasks(options)];
+    const [period, masks] = [periodOf(options), await createMasks(options)];
     return { database: this.#database, period, masks, signal: options.signal };
   }
 

@@ -1,9 +1,10 @@
 import { setImmediate } from 'node:timers/promises';
 import type { Database } from '../../duckdb/database.js';
 import { throwIfAborted } from '../../errors.js';
+import type { Period } from '../../period.js';
 import type { Known } from '../../redact/known-values.js';
 import { knownBySession } from '../../redact/learn.js';
-import { type Period, within } from '../period.js';
+import { within } from '../period.js';
 import type { Masks } from './masks.js';
 
 /** What each step of an analysis works from. */

@@ -1,4 +1,4 @@
-import { isDataset } from '../../convert/open.js';
+import { isDataset } from '../../dataset/find.js';
 import { exportData } from '../../export/export.js';
 import { checkedSettings, type ExportOptions } from '../../export/options.js';
 import { OutputNames } from '../../export/output/names.js';

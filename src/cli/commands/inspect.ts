@@ -1,7 +1,8 @@
-import { duringPeriod, periodOf } from '../../analysis/period.js';
+import { duringPeriod } from '../../analysis/period.js';
 import { summaryDuring, withSessionTotals } from '../../analysis/totals.js';
 import type { Row } from '../../duckdb/values.js';
 import { counted, grouped } from '../../numbers.js';
+import { periodOf } from '../../period.js';
 import type { RowOf } from '../../schema/types.js';
 import { withData } from '../data.js';
 import type { ReadFlags } from '../flags.js';
@@ -44,7 +45,7 @@ const SECTIONS = {
 } as const;
 
 export async function run(paths: string[], { since, until, ...flags }: ReadFlags & { json?: boolean }): Promise<void> {
-  const period = await periodOf({ since, until });
+  const period = periodOf({ since, until });
   await withData(paths, flags, async ({ database }) => {
     const { signal } = invocation;
     const [totals] = (await database.rows(summaryDuring(period), { signal })) as [RowOf<'summary'>];

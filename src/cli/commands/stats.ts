@@ -1,7 +1,7 @@
-import { periodOf } from '../../analysis/period.js';
 import { aggregateDuring } from '../../analysis/totals.js';
 import type { Database } from '../../duckdb/database.js';
 import type { Value } from '../../duckdb/values.js';
+import { periodOf } from '../../period.js';
 import { withData } from '../data.js';
 import type { ReadFlags, ResultFlags } from '../flags.js';
 import { AT_LEAST, type Cell, type Gaps, markedSum, reasonsFor } from '../lower-bounds.js';
@@ -37,7 +37,7 @@ export async function run(
   paths: string[],
   { since, until, ...flags }: ReadFlags & ResultFlags & { by?: string[]; tz?: string },
 ): Promise<void> {
-  const period = await periodOf({ since, until });
+  const period = periodOf({ since, until });
   const query = aggregateDuring(period, AGGREGATES[what], { groupBy: flags.by, timeZone: flags.tz });
   const isForPeople = ['table', 'markdown'].includes(formatOf(flags));
   await withData(paths, flags, ({ database }) =>

@@ -1,5 +1,5 @@
 import { type Command, Option } from 'commander';
-import { COMPRESSIONS } from '../../duckdb/parquet.js';
+import { COMPRESSIONS } from '../../columns/parquet/compression.js';
 import { choice, jsonFlag, redactFlag, secretsFlag, withReadFlags, withResourceFlags } from '../flags.js';
 import { withSearchFlags } from './hub.js';
 

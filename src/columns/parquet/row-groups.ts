@@ -1,8 +1,8 @@
 // Parquet files as lists of row groups. A group's pages hold no offsets, so they can be copied without being decoded.
 import { type FileHandle, open } from 'node:fs/promises';
 import { dirname } from 'node:path';
-import { damagedDataset } from '../../dataset/manifest.js';
-import type { Compression } from '../../duckdb/parquet.js';
+import { damagedDataset } from '../../errors.js';
+import type { Compression } from './compression.js';
 import { Struct } from './thrift.js';
 
 // Field numbers, from parquet.thrift.

@@ -2,8 +2,8 @@ import { rmSync } from 'node:fs';
 import { refusal } from '../../decode/file-report.js';
 import { TracetabError } from '../../errors.js';
 import { IN_ARCHIVE, type InputFile } from '../../inputs/input.js';
-import type { Progress } from '../options.js';
 import type { Conversion, FileResult, FromConverter, NumberedFile } from '../shared/protocol.js';
+import type { Progress } from '../shared/report.js';
 import { WorkerPool } from './worker-pool.js';
 
 /** Follows every file to be read, from being asked for until it is decoded. Archives add their members on the way. */

@@ -1,14 +1,16 @@
 import { join } from 'node:path';
-import { newManifest, type StoredDataset, tablePaths, writeManifest } from '../../dataset/manifest.js';
+import { newManifest, type StoredDataset, tablePaths } from '../../dataset/manifest.js';
 import { writeArrowFile, writeParquetFile } from '../../dataset/table-files.js';
+import { DatasetWriter } from '../../dataset/writer.js';
 import { Database } from '../../duckdb/database.js';
 import { startEngine } from '../../duckdb/engine.js';
 import { TABLE_NAMES } from '../../schema/tables.js';
-import { BYTES_PER_THREAD, type Progress } from '../options.js';
 import { gatherStates, resolve } from '../resolve/resolve.js';
 import type { Conversion } from '../shared/protocol.js';
-import { type ConversionReport, reportOn } from '../shared/report.js';
+import type { ConversionReport, Progress } from '../shared/report.js';
+import { BYTES_PER_THREAD } from '../shared/settings.js';
 import type { FileQueue } from './file-queue.js';
+import { reportOn } from './make-report.js';
 import { stage } from './stage.js';
 import { stageFiles } from './staged-files.js';
 import { filesOfMerge, filesOfSuccession } from './standings.js';
@@ -53,7 +55,8 @@ export async function runPipeline(
   if (update?.isTrial) return { ...(await unchanged()), pruned: lostLocally };
   // A merge takes redacted datasets only with each other, and has nothing left to hide.
   const redacts = settings.redact && !bases.length;
-  const paths = tablePaths(folder);
+  const writer = new DatasetWriter(conversion, settings.compression);
+  const { paths } = writer;
   const resolved = redacts ? tablePaths(scratch) : paths;
   await resolve(connection, stagedContent, { ...conversion, folder: redacts ? scratch : folder });
   const report = { ...(await reportOn(connection, resolved, conversion, queue)), pruned: lost };
@@ -61,9 +64,8 @@ export async function runPipeline(
 
   let manifest = newManifest(conversion.sources, settings, conversion.safeguards);
   if (redacts) {
-    const { redactManifest, redactTables } = await import('../../dataset/redacted-copy.js');
-    await redactTables(resolved, paths, scratch, settings);
-    manifest = await redactManifest(manifest, settings);
+    const { redactDataset } = await import('../../dataset/redacted-copy.js');
+    manifest = await redactDataset({ paths: resolved, manifest }, writer, settings);
   }
 
   if (flatFile || settings.arrow) {
@@ -73,6 +75,6 @@ export async function runPipeline(
       await writeArrowFile(database, table, join(folder, `${table}.arrow`));
     await database.close();
   }
-  await writeManifest(folder, manifest);
+  await writer.finish(manifest);
   return report;
 }

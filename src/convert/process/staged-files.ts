@@ -1,12 +1,9 @@
 // The `files` table before sessions are resolved: a row for each file that was read now, or is carried over.
+
 import { posix } from 'node:path';
 import type { DuckDBConnection } from '@duckdb/node-api';
-import type { BatchRow } from '../../columns/batch.js';
-import type { StoredDataset } from '../../dataset/manifest.js';
-import { readParquet } from '../../duckdb/parquet.js';
+import type { FileRow } from '../../dataset/file-rows.js';
 import { TableLoader } from '../../duckdb/table-loader.js';
-import { plainValue } from '../../duckdb/values.js';
-import { withAllColumns } from '../../duckdb/views.js';
 import type { InputFile } from '../../inputs/input.js';
 import { layoutOf } from '../../schema/column.js';
 import { FILES } from '../../schema/tables.js';
@@ -15,11 +12,8 @@ import type { Conversion } from '../shared/protocol.js';
 import { type Dependency, sidecarPath } from '../shared/sidecars.js';
 import type { FileQueue } from './file-queue.js';
 
-const FILE_COLUMNS = layoutOf(FILES);
-const STAGED_FILES = { file_key: 'INTEGER', ...FILE_COLUMNS } as const;
+const STAGED_FILES = { file_key: 'INTEGER', ...layoutOf(FILES) } as const;
 const CARRIED_FILES = { base: 'INTEGER', file_key: 'INTEGER', standing: 'VARCHAR', is_outdated: 'BOOLEAN' } as const;
-
-export type FileRow = BatchRow<typeof FILE_COLUMNS>;
 
 /**
  * What has become of a file since a dataset read it:
@@ -77,17 +71,6 @@ export function sidecarsUsedBy(rows: readonly FileRow[]): Set<string> {
   const usedBy = (row: FileRow) =>
     dependenciesOf(row).flatMap((dependency) => (dependency.digest ? idOfDependency(row, dependency) : []));
   return new Set(rows.filter(gaveSessions).flatMap(usedBy));
-}
-
-export async function readFileRows(connection: DuckDBConnection, dataset: StoredDataset): Promise<FileRow[]> {
-  const fileRows = await withAllColumns(connection, 'files', readParquet(dataset.paths.files));
-  const result = await connection.runAndReadAll(`FROM ${fileRows}`);
-  return result.convertRowObjects(plainValue) as unknown as FileRow[];
-}
-
-/** Another version may read the same bytes differently. */
-export function isOutdated(row: FileRow, { manifest }: StoredDataset): boolean {
-  return row.read_by !== VERSION || manifest.tracetab_version !== VERSION;
 }
 
 /** Makes `staged_files`, and `carried_files`, which says whose sessions each base contributes. */

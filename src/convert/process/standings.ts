@@ -1,9 +1,10 @@
 // What has become of each file where datasets meet and no log is read.
 import type { DuckDBConnection } from '@duckdb/node-api';
+import { type FileRow, isOutdated, readFileRows } from '../../dataset/file-rows.js';
 import type { StoredDataset } from '../../dataset/manifest.js';
 import { compare } from '../../inputs/discover.js';
 import type { Conversion } from '../shared/protocol.js';
-import { type CarriedFile, type FileRow, gaveSessions, idOfRow, isOutdated, readFileRows } from './staged-files.js';
+import { type CarriedFile, gaveSessions, idOfRow } from './staged-files.js';
 import { unreadableAmong } from './unreadable.js';
 
 const WORTH = ['failed', 'skipped', 'sidecar', 'duplicate', 'converted'];

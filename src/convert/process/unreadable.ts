@@ -1,5 +1,6 @@
+import type { FileRow } from '../../dataset/file-rows.js';
 import { DANGLING_LINK } from '../../inputs/discover.js';
-import { type FileRow, fileId } from './staged-files.js';
+import { fileId } from './staged-files.js';
 
 type ListedFile = Pick<FileRow, 'source_dataset' | 'source_file' | 'status' | 'reason' | 'bytes'>;
 

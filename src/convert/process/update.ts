@@ -1,5 +1,6 @@
 // Decides which files an update reads again, and which rows it carries over.
 import type { DuckDBConnection } from '@duckdb/node-api';
+import { type FileRow, isOutdated, readFileRows } from '../../dataset/file-rows.js';
 import { isArchive, type StoredDataset } from '../../dataset/manifest.js';
 import type { FileReport } from '../../decode/file-report.js';
 import { readParquet } from '../../duckdb/parquet.js';
@@ -10,15 +11,12 @@ import type { FileQueue } from './file-queue.js';
 import {
   type CarriedFile,
   dependenciesOf,
-  type FileRow,
   type FileStanding,
   fileId,
   gaveSessions,
   idOfDependency,
   idOfFile,
   idOfRow,
-  isOutdated,
-  readFileRows,
   sidecarsUsedBy,
 } from './staged-files.js';
 import { unreadableAmong } from './unreadable.js';

@@ -1,7 +1,6 @@
 import { MessageChannel, type MessagePort, Worker } from 'node:worker_threads';
 import type { Batch } from '../../columns/batch.js';
 import { messageOf, systemCode, TracetabError } from '../../errors.js';
-import type { ConvertSettings } from '../options.js';
 import {
   COUNTER,
   type FileResult,
@@ -11,6 +10,7 @@ import {
   type ToWorker,
   type WorkerSetup,
 } from '../shared/protocol.js';
+import type { ConvertSettings } from '../shared/settings.js';
 import type { StagedTable } from '../shared/staging.js';
 
 export interface PoolHandler {

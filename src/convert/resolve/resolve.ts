@@ -1,13 +1,9 @@
 // From the staged tables to the finished ones. The work is in resolve/*.sql.
-import { join } from 'node:path';
+
 import type { DuckDBConnection } from '@duckdb/node-api';
-import { assembleTable } from '../../columns/parquet/parts.js';
-import { readRowGroups } from '../../columns/parquet/row-groups.js';
-import { tablePaths } from '../../dataset/manifest.js';
-import { copyToParquet, readParquet } from '../../duckdb/parquet.js';
-import { selectAs } from '../../duckdb/text.js';
-import { layoutOf } from '../../schema/column.js';
-import { TABLES, type TableName } from '../../schema/tables.js';
+import { DatasetWriter } from '../../dataset/writer.js';
+import { readParquet } from '../../duckdb/parquet.js';
+import type { TableName } from '../../schema/tables.js';
 import type { Conversion } from '../shared/protocol.js';
 import { FACTS } from '../shared/staging.js';
 import { carryOver } from './carry.js';
@@ -39,14 +35,10 @@ export async function resolve(
   stagedContent: readonly string[],
   conversion: Conversion,
 ): Promise<void> {
-  const { folder, scratch, settings } = conversion;
-  const paths = tablePaths(folder);
-  const write = async (table: TableName, from: string) => {
-    const path = join(scratch, `whole-${table}.parquet`);
-    await connection.run(copyToParquet(selectAs(layoutOf(TABLES[table]), from), path, settings.compression));
-    const file = await readRowGroups(path);
-    await assembleTable(paths[table], [file], file.groups);
-  };
+  const { settings } = conversion;
+  const writer = new DatasetWriter(conversion, settings.compression);
+  const { paths } = writer;
+  const write = (table: TableName, from: string) => writer.write(table, from, connection);
 
   await runScript(connection, 'twins', 'duplicates', 'delegation', 'lineage');
   await runScript(connection, 'inheritance', 'replays', 'family', 'usage', 'totals');

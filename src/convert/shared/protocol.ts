@@ -5,8 +5,8 @@ import type { Safeguards, StoredDataset } from '../../dataset/manifest.js';
 import type { BadLine, FileReport } from '../../decode/file-report.js';
 import type { ErrorCode } from '../../errors.js';
 import type { InputFile, InputSource } from '../../inputs/input.js';
-import type { ConvertSettings, Progress } from '../options.js';
-import type { ConversionReport } from './report.js';
+import type { ConversionReport, Progress } from './report.js';
+import type { ConvertSettings } from './settings.js';
 import type { Dependency } from './sidecars.js';
 import type { StagedTable } from './staging.js';
 
@@ -26,7 +26,7 @@ export interface Conversion {
   /** A folder for everything else, which is removed if the caller dies. */
   scratch: string;
   /** Also write the flat table to this file. */
-  flatFile: string | null;
+  flatFile?: string;
   /** Finding no session is no error. */
   mayBeEmpty?: boolean;
 }

@@ -10,7 +10,6 @@ import { tooLarge, Unusable } from '../../read/expansion.js';
 import type { JsonObject } from '../../read/json.js';
 import { RecordReader } from '../../read/record-reader.js';
 import { binaryKind, unpackWhole } from '../../read/unpack.js';
-import { spooledPath } from '../worker/spool.js';
 
 /** Something that a decoder looked for beside a log. If `digest` has changed, the log must be decoded again. */
 export interface Dependency {
@@ -235,4 +234,9 @@ function digestOf(data: string | Buffer): string {
 
 function shortened(hash: Hash): string {
   return hash.digest('base64url').slice(0, 16);
+}
+
+/** Where the member `path` is spooled. The names in a folder are a JSON list at the folder's path and a slash. */
+export function spooledPath(spool: string, path: string): string {
+  return join(spool, createHash('sha256').update(path).digest('hex').slice(0, 32));
 }

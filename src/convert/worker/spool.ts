@@ -1,23 +1,19 @@
 // Archives are streamed into numbered files in the scratch folder. Their members can then be decoded on all cores and
 // find their sidecars, in whatever order the archive holds them.
-import { createHash } from 'node:crypto';
+
 import { closeSync, copyFileSync, mkdirSync, openSync, rmSync, writeFileSync } from 'node:fs';
-import { join, posix } from 'node:path';
+import { posix } from 'node:path';
 import { IGNORED_FOLDERS } from '../../inputs/discover.js';
 import { IN_ARCHIVE, type InputFile } from '../../inputs/input.js';
 import type { Member } from '../../read/archives.js';
 import { type Bytes, peek } from '../../read/bytes.js';
 import { DamagedData, type ExpansionMeter, PastLimit } from '../../read/expansion.js';
 import { canExpand } from '../../read/unpack.js';
+import { spooledPath } from '../shared/sidecars.js';
 
 const MAX_ARCHIVE_DEPTH = 3;
 /** macOS adds this folder, with a stub for every file, to the ZIP files that it makes. */
 const IGNORED = new Set([...IGNORED_FOLDERS, '__MACOSX']);
-
-/** Where the member `path` is spooled. The names in a folder are a JSON list at the folder's path and a slash. */
-export function spooledPath(spool: string, path: string): string {
-  return join(spool, createHash('sha256').update(path).digest('hex').slice(0, 32));
-}
 
 /** Writes all of `bytes` to `path`, and returns how many they were. */
 export async function spoolBytes(bytes: Bytes, path: string): Promise<number> {

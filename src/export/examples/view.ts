@@ -1,29 +1,27 @@
+import { applyToView } from '../../decode/history.js';
 import { isToolList, type SessionEvent } from '../load/event.js';
 
 /** What the model has before it, as the events of a branch are applied in turn. */
 export class ModelView {
-  /** `seq` is the event that put it there, which for a rewritten message is not the one that it stands for. */
-  private entries: { seq: number; event: SessionEvent }[] = [];
+  private readonly seqs: number[] = [];
+  /** For an event that rewrote a message, this holds the message as rewritten. */
+  private readonly shown = new Map<number, SessionEvent>();
 
   get events(): SessionEvent[] {
-    return this.entries.map(({ event }) => event);
+    return this.seqs.map((seq) => this.shown.get(seq) as SessionEvent);
   }
 
   /** The events that stand after the first one that `event` replaces. */
   after(event: SessionEvent): SessionEvent[] {
+    const { events, seqs } = this;
     const replaced = new Set(event.replaces);
-    const first = this.entries.findIndex((entry) => replaced.has(entry.seq) && !isToolList(entry.event));
-    return first < 0 ? [] : this.events.slice(first + 1);
+    const first = events.findIndex((each, at) => replaced.has(seqs[at] as number) && !isToolList(each));
+    return first < 0 ? [] : events.slice(first + 1);
   }
 
   apply(event: SessionEvent): void {
-    const replaced = event.replaces && new Set(event.replaces);
-    const place = replaced ? this.entries.findIndex(({ seq }) => replaced.has(seq)) : -1;
-    const old = this.entries[place]?.event;
-    if (old) this.entries = this.entries.filter(({ seq }) => !replaced?.has(seq));
-    if (!event.role) return;
-    if (old) this.entries.splice(place, 0, { seq: event.seq, event: standIn(event, old) });
-    else this.entries.push({ seq: event.seq, event });
+    const old = applyToView(this.seqs, event.seq, event.replaces, event.role !== null);
+    this.shown.set(event.seq, old === undefined ? event : standIn(event, this.shown.get(old) as SessionEvent));
   }
 }
 

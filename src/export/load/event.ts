@@ -1,5 +1,13 @@
 import type { EventType, Outcome, Role, StopReason } from '../../decode/event.js';
-import type { Texts } from './texts.js';
+
+/** The columns of `content`. */
+export interface Texts {
+  content_text: string | null;
+  thinking: string | null;
+  tool_input: string | null;
+  details: string | null;
+  n_images: number | null;
+}
 
 export interface SessionEvent extends Texts {
   /** Negative in history that was borrowed from another session. */

@@ -1,17 +1,11 @@
 // DuckDB sorts in blocks of a fixed number of rows, so sorting the text itself runs out of memory when rows are long.
 // Instead the text is copied to a scratch file as it comes, and DuckDB sorts only where each session's part lies.
+
 import { type FileHandle, open } from 'node:fs/promises';
 import { literal } from '../../duckdb/text.js';
 import type { Exporter } from '../exporter.js';
 import { type Lines, readLines, withLines } from '../output/lines.js';
-
-export interface Texts {
-  content_text: string | null;
-  thinking: string | null;
-  tool_input: string | null;
-  details: string | null;
-  n_images: number | null;
-}
+import type { Texts } from './event.js';
 
 /** A stretch of the scratch file that belongs to one session. */
 export type Span = [start: number, length: number];

@@ -1,6 +1,8 @@
 import { type FileHandle, open } from 'node:fs/promises';
 import { literal } from '../../duckdb/text.js';
-import type { Shape } from '../shapes/row-format.js';
+
+/** Column names with their DuckDB types, for Parquet. */
+export type Shape = Readonly<Record<string, string>>;
 
 const BUFFER_BYTES = 2 ** 21;
 /** UTF-8 needs at most this many bytes for a UTF-16 unit. */

@@ -1,7 +1,6 @@
 import { createReadStream } from 'node:fs';
 import { createInterface } from 'node:readline';
 import { Readable } from 'node:stream';
-import { parquet } from '../../convert/worker/containers/parquet.js';
 import { TracetabError } from '../../errors.js';
 import { DamagedData, Unusable } from '../../read/expansion.js';
 import { tryParse } from '../../read/json.js';
@@ -14,7 +13,7 @@ export async function* itemsIn(path: string): AsyncGenerator<[number: number, it
   let number = 0;
   try {
     const { head, bytes, wasWrapped } = await unpack(input);
-    if (head.startsWith(parquet.magic) && !wasWrapped) {
+    if (head.startsWith('PAR1') && !wasWrapped) {
       const { parquetRows } = await import('../../duckdb/parquet-rows.js');
       for await (const row of parquetRows(path, { onlyLogs: false })) yield [++number, row];
       return;

@@ -1,10 +1,8 @@
 import type { Example } from '../examples/examples.js';
 import type { OfferedTools } from '../examples/tools.js';
 import type { LoadedSession } from '../load/sessions.js';
+import type { Shape } from '../output/lines.js';
 import type { ExportReport } from '../report.js';
-
-/** Column names with their DuckDB types, for Parquet. */
-export type Shape = Readonly<Record<string, string>>;
 
 export interface RowFormat {
   shape: Shape;

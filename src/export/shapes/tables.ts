@@ -1,7 +1,7 @@
 // The kept sessions as a tracetab dataset.
+
 import { mkdir, rm } from 'node:fs/promises';
-import { tablePaths, writeManifest } from '../../dataset/manifest.js';
-import { copyToParquet } from '../../duckdb/parquet.js';
+import { DatasetWriter } from '../../dataset/writer.js';
 import { literal } from '../../duckdb/text.js';
 import { TABLE_NAMES, type TableName } from '../../schema/tables.js';
 import type { Exporter } from '../exporter.js';
@@ -15,23 +15,21 @@ export async function writeTables(exporter: Exporter, writer: ExportWriter): Pro
   for (const split of writer.names.splits) {
     const chosen = `(FROM kept ${split ? `WHERE split = ${literal(split)}` : ''})`;
     const folder = await writer.folder(split);
-    const plain = redact ? exporter.scratch('unredacted') : folder;
-    const paths = tablePaths(plain);
+    const { compression } = manifest.options;
+    const scratch = exporter.scratch('tables');
+    const dataset = new DatasetWriter({ folder, scratch }, compression);
+    const plain = redact ? new DatasetWriter({ folder: scratch, scratch }, compression) : dataset;
     const queries = queriesFor(chosen);
     const keptContent = thinking === false ? withoutThinking : undefined;
     if (keptContent && !redact) queries.content = keptContent(queries.content);
-    await mkdir(plain, { recursive: true });
-    for (const table of TABLE_NAMES)
-      await exporter.run(copyToParquet(queries[table], paths[table], manifest.options.compression));
+    await mkdir(scratch);
+    for (const table of TABLE_NAMES) await plain.write(table, `(${queries[table]})`, exporter);
     if (redact) {
-      const { writeRedactedDataset } = await import('../../dataset/redacted-copy.js');
-      await writeRedactedDataset(
-        { paths, manifest },
-        { folder, scratch: plain, isPrivate: true },
-        { secrets: [...secrets], threads, signal, keptContent },
-      );
-      await rm(plain, { recursive: true });
-    } else await writeManifest(folder, manifest);
+      const { redactDataset } = await import('../../dataset/redacted-copy.js');
+      const options = { secrets: [...secrets], threads, signal, keptContent };
+      await dataset.finish(await redactDataset({ paths: plain.paths, manifest }, dataset, options));
+    } else await dataset.finish(manifest);
+    await rm(scratch, { recursive: true });
     const [{ count = 0 } = {}] = await exporter.run<{ count: number }>(`SELECT count(*) AS count FROM ${chosen}`);
     Object.assign(writer.fileOf(split), { sessions: count, examples: count });
   }

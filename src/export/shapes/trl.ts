@@ -3,8 +3,9 @@
 import type { Example } from '../examples/examples.js';
 import type { Pair } from '../examples/pairs.js';
 import { type AssistantTurn, type ChatMessage, isTurn } from '../examples/training-chat.js';
+import type { Shape } from '../output/lines.js';
 import { RawJson } from './json.js';
-import { functionTools, type RowFormat, type Shape } from './row-format.js';
+import { functionTools, type RowFormat } from './row-format.js';
 
 export const trl: RowFormat = {
   shape: { messages: 'JSON[]', tools: 'JSON[]', targets: 'INTEGER[]' },

@@ -5,10 +5,11 @@ import { abortError, throwIfAborted } from '../../errors.js';
 import type { Entry } from '../../hub/api.js';
 import { type HubClient, withHub } from '../../hub/client.js';
 import type { HubOptions } from '../../hub/environment.js';
+import type { FailedRepository } from '../../hub/failure.js';
 import { HubFailure } from '../../hub/failure.js';
 import { inParallel } from '../../hub/parallel.js';
 import type { Snapshot } from '../../hub/snapshot.js';
-import type { Downloader, FailedRepository, InputFile, Rejection } from '../input.js';
+import type { Downloader, InputFile, Rejection } from '../input.js';
 import { isSidecar, sessionFolders } from './selection.js';
 
 /** Without the cache, no download begins while this much waits to be decoded. */

@@ -1,14 +1,16 @@
 // From the names of repositories to their files. One that fails is set aside, and the others go on.
+
 import { join } from 'node:path';
 import { TracetabError } from '../../errors.js';
 import { type Entry, hashOf, isSafe } from '../../hub/api.js';
 import { type HubClient, withHub } from '../../hub/client.js';
 import type { HubOptions } from '../../hub/environment.js';
+import type { FailedRepository } from '../../hub/failure.js';
 import { HubFailure } from '../../hub/failure.js';
 import { inParallel } from '../../hub/parallel.js';
 import { Snapshot } from '../../hub/snapshot.js';
 import type { Filter, FilterOptions } from '../filter.js';
-import type { FailedRepository, Gathered, InputFile, InputSource, Rejection } from '../input.js';
+import type { Gathered, InputFile, InputSource, PushedTables, Rejection } from '../input.js';
 import { HubDownloader } from './downloader.js';
 import { cannotBeLog, HOLDS_TABLES, holdsTables, select } from './selection.js';
 
@@ -21,8 +23,11 @@ export interface NamedRepository {
   couldBePath: boolean;
 }
 
-/** Tells whether an update needs a repository's files though its commit is the same. */
-export type NeedsFiles = (id: string, isAnythingNew: boolean) => boolean;
+/** The repositories that an update must list again, though their commit has not changed. */
+export interface Relisted {
+  always: readonly string[];
+  ifAnythingIsNew: readonly string[];
+}
 
 export interface RepositoryOptions extends HubOptions, FilterOptions {
   cache?: boolean | undefined;
@@ -31,7 +36,9 @@ export interface RepositoryOptions extends HubOptions, FilterOptions {
   scratch: string;
   /** In an update, the sources of the dataset as it stands. */
   earlier: readonly InputSource[];
-  needs?(): Promise<NeedsFiles>;
+  relisted?: Relisted;
+  /** A repository that holds a converted dataset is given as `tables`. Otherwise it is a failure. */
+  acceptsTables?: boolean;
 }
 
 /** More take a noticeable time, before any progress can be shown. */
@@ -50,7 +57,7 @@ export function gatherRepositories(
   filter: Filter,
   options: RepositoryOptions,
   hasOtherInputs: boolean,
-): Promise<Required<Gathered>> {
+): Promise<Gathered & { failures: FailedRepository[] }> {
   const downloader = new HubDownloader(options);
   const { failures } = downloader;
   const setAside = (id: string, preface: string) => (error: unknown) => {
@@ -70,20 +77,25 @@ export function gatherRepositories(
       pin(hub, wanted, options).catch(setAside(wanted.id, wanted.couldBePath ? 'no such file or folder, and ' : '')),
     );
     const pinned = attempts.filter((attempt) => attempt !== null);
-    const needsFiles = pinned.some(({ isSame }) => isSame) ? await options.needs?.() : undefined;
-    const isAnythingNew =
-      hasOtherInputs || pinned.some(({ isSame, wanted }) => !isSame || needsFiles?.(wanted.id, false));
-    const toList = pinned.filter(({ isSame, wanted }) => !isSame || needsFiles?.(wanted.id, isAnythingNew));
+    const [always, ifAnythingIsNew] = [new Set(options.relisted?.always), new Set(options.relisted?.ifAnythingIsNew)];
+    const isNew = ({ isSame, wanted }: Pinned) => !isSame || always.has(wanted.id);
+    const isAnythingNew = hasOtherInputs || pinned.some(isNew);
+    const toList = pinned.filter((each) => isNew(each) || (isAnythingNew && ifAnythingIsNew.has(each.wanted.id)));
 
     const listed = new Map<string, InputFile[]>();
-    await inParallel(toList, async ({ wanted, snapshot }) => {
-      const entries = await list(hub, snapshot, wanted, filter).catch(setAside(wanted.id, ''));
-      if (entries)
-        listed.set(
-          wanted.id,
-          downloader.add(snapshot, entries, (entry) => inputOf(snapshot, entry)),
-        );
-    });
+    let tables: PushedTables | undefined;
+    const list = async ({ wanted: { id, paths }, snapshot }: Pinned) => {
+      const all = await snapshot.list(hub);
+      const entries = select(all, paths, filter);
+      const [folder = ''] = paths;
+      if (!holdsTables(entries, folder)) {
+        await refuseIfGated(hub, snapshot, entries);
+        const files = downloader.add(snapshot, entries, (entry) => inputOf(snapshot, entry));
+        listed.set(id, files);
+      } else if (options.acceptsTables && holdsTables(all, folder)) tables = { snapshot, folder, entries: all };
+      else throw new HubFailure('BAD_INPUT', HOLDS_TABLES);
+    };
+    await inParallel(toList, (each) => list(each).catch(setAside(each.wanted.id, '')));
     const failed = new Set(failures.map(({ id }) => id));
     return {
       sources: pinned.filter(({ wanted }) => !failed.has(wanted.id)).map(({ source }) => source),
@@ -91,6 +103,7 @@ export function gatherRepositories(
       unlisted: repositories.map(({ id }) => id).filter((id) => !listed.has(id)),
       downloader,
       failures,
+      tables,
     };
   });
 }
@@ -118,15 +131,10 @@ function selectionOf({ paths }: NamedRepository, { include = [], exclude = [] }:
   );
 }
 
-async function list(hub: HubClient, snapshot: Snapshot, { paths }: NamedRepository, filter: Filter): Promise<Entry[]> {
-  const entries = select(await snapshot.list(hub), paths, filter);
-  if (holdsTables(entries, paths[0])) throw new HubFailure('BAD_INPUT', HOLDS_TABLES);
+async function refuseIfGated(hub: HubClient, snapshot: Snapshot, entries: readonly Entry[]): Promise<void> {
   for (const entry of snapshot.info.isGated ? entries : []) {
-    if (rejectionOf(entry) || !entry.size || (await snapshot.has(entry))) continue;
-    await snapshot.checkAccess(hub, entry);
-    break;
+    if (!rejectionOf(entry) && entry.size && !(await snapshot.has(entry))) return snapshot.checkAccess(hub, entry);
   }
-  return entries;
 }
 
 function inputOf(snapshot: Snapshot, entry: Entry): InputFile {

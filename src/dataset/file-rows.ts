@@ -1,0 +1,23 @@
+// A dataset's `files` table, as an update or a merge reads it back.
+import type { DuckDBConnection } from '@duckdb/node-api';
+import type { BatchRow } from '../columns/batch.js';
+import { readParquet } from '../duckdb/parquet.js';
+import { plainValue } from '../duckdb/values.js';
+import { withAllColumns } from '../duckdb/views.js';
+import type { LayoutOf } from '../schema/column.js';
+import type { FILES } from '../schema/tables.js';
+import { VERSION } from '../version.js';
+import type { StoredDataset } from './manifest.js';
+
+export type FileRow = BatchRow<LayoutOf<typeof FILES>>;
+
+export async function readFileRows(connection: DuckDBConnection, dataset: StoredDataset): Promise<FileRow[]> {
+  const files = await withAllColumns(connection, 'files', readParquet(dataset.paths.files));
+  const result = await connection.runAndReadAll(`FROM ${files}`);
+  return result.convertRowObjects(plainValue) as unknown as FileRow[];
+}
+
+/** Another version of tracetab may read the same bytes differently. */
+export function isOutdated(row: FileRow, { manifest }: StoredDataset): boolean {
+  return row.read_by !== VERSION || manifest.tracetab_version !== VERSION;
+}
