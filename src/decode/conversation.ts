@@ -3,7 +3,7 @@ import type { JsonObject } from '../read/json.js';
 import { Messages } from './chat/messages.js';
 import type { Event, EventFields, Outcome } from './event.js';
 import { type Header, infoOf } from './header.js';
-import type { LogFile } from './log.js';
+import type { LogFile } from './log-file.js';
 import type { Session } from './session.js';
 import { remainder, totalTokens, type Usage, usageOf } from './usage.js';
 import { BadRecord, count, int, num, obj, objects, str, time, toolInput } from './values.js';

@@ -1,7 +1,6 @@
 import { createHash, type Hash } from 'node:crypto';
 import type { JsonObject } from '../read/json.js';
-import type { Catalog } from './catalog.js';
-import { Event, type EventFields, type EventType, type Role } from './event.js';
+import { Event, type EventFields, type EventType, type Role, type ToolKind } from './event.js';
 import { History } from './history.js';
 import { type SessionHeader, SessionInfo, type Traits } from './session-info.js';
 import { codePoints, str, toJson } from './values.js';
@@ -24,6 +23,12 @@ export interface Place {
 
 /** What the events of one record have in common. */
 export type Stamp = Pick<EventFields, 'source_line' | 'timestamp' | 'event_id' | 'is_inherited' | 'ordinal'>;
+
+/** What a session needs of the `Catalog`: what all agents together know of tools and ids. */
+export interface Vocabulary {
+  toolKind(name: string | null): ToolKind | null;
+  isGlobalId(id: string | null): id is string;
+}
 
 export interface ToolSchema {
   name: string | null;
@@ -74,7 +79,7 @@ export class Session {
     { traits, ...info }: SessionHeader,
     readonly place: Place,
     private readonly sink: Sink,
-    readonly catalog: Catalog,
+    readonly catalog: Vocabulary,
     readonly parent: Session | null = null,
     /** What it adds to its host's id. */
     readonly idPath = '',

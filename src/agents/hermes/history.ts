@@ -4,7 +4,7 @@ import { idOf } from '../../decode/chat/cells.js';
 import { readMessage } from '../../decode/chat/message.js';
 import { outcomeInJson } from '../../decode/chat/outcome.js';
 import type { Conversation } from '../../decode/conversation.js';
-import type { LogFile } from '../../decode/log.js';
+import type { LogFile } from '../../decode/log-file.js';
 import { num, str, time, toJson } from '../../decode/values.js';
 import { type JsonObject, tryParse } from '../../read/json.js';
 

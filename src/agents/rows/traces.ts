@@ -3,7 +3,7 @@
 import { defineFormat } from '../../decode/agent.js';
 import { isListWith } from '../../decode/chat/cells.js';
 import { eachRow } from '../../decode/chat/row.js';
-import type { LogFile } from '../../decode/log.js';
+import type { LogFile } from '../../decode/log-file.js';
 import { BadRecord, str } from '../../decode/values.js';
 import { isObject, type JsonObject, tryParse } from '../../read/json.js';
 import { RecordReader } from '../../read/record-reader.js';

@@ -1,6 +1,6 @@
 import type { JsonObject } from '../../read/json.js';
-import type { Conversation } from '../conversation.js';
 import type { Event, EventFields } from '../event.js';
+import type { LogFile } from '../log-file.js';
 import type { Session } from '../session.js';
 import { joinText } from '../values.js';
 import { requiredMessage } from './cells.js';
@@ -8,6 +8,16 @@ import { type Message, readMessage } from './message.js';
 
 /** What the session pairs a call by. Calls without an id need one that tells them apart. */
 const keyOf = (id: string | null | undefined, seq: number) => id ?? `\0${seq}`;
+
+/** The part of its `Conversation` that `Messages` uses. */
+interface Owner {
+  session: Session;
+  file: LogFile;
+  model: string | null;
+  provider: string | null;
+  lastResponse: Event | null;
+  at(place: { line: number | null; timestamp?: unknown }): unknown;
+}
 
 /** Adds chat messages to a session, and pairs results with calls by id or, lacking one, by name and position. */
 export class Messages {
@@ -21,7 +31,7 @@ export class Messages {
 
   private readonly session: Session;
 
-  constructor(private readonly chat: Conversation) {
+  constructor(private readonly chat: Owner) {
     this.session = chat.session;
   }
 
