@@ -3,7 +3,7 @@ import { posix } from 'node:path';
 import { defineAgent } from '../../decode/agent.js';
 import type { Conversation } from '../../decode/conversation.js';
 import type { Header } from '../../decode/header.js';
-import type { Neighbours } from '../../decode/log.js';
+import type { Neighbours } from '../../decode/log-file.js';
 import { BadRecord, eachObject, isList, list, num, obj, someObject, str } from '../../decode/values.js';
 import { isObject, type JsonObject } from '../../read/json.js';
 import { Steps } from './steps.js';

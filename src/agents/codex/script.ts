@@ -1,5 +1,5 @@
-import type { Catalog } from '../../decode/catalog.js';
 import type { Event, Outcome, ToolKind } from '../../decode/event.js';
+import type { Vocabulary } from '../../decode/session.js';
 import type { OpenCall, OpenCalls } from './open-calls.js';
 import { readOutput } from './output.js';
 
@@ -40,7 +40,7 @@ export class Script implements OpenCall {
     readonly call: Event,
     readonly source: string,
     readonly turn: unknown,
-    catalog: Catalog,
+    catalog: Vocabulary,
   ) {
     this.steps = [...source.matchAll(STEP)].map(([, tool = '', process]) => ({
       tool,

@@ -2,7 +2,7 @@ import { join, posix } from 'node:path';
 import { defineAgent } from '../../decode/agent.js';
 import { decoderOf, ignore } from '../../decode/handlers.js';
 import { INCIDENTS } from '../../decode/header.js';
-import type { LogFile } from '../../decode/log.js';
+import type { LogFile } from '../../decode/log-file.js';
 import { str } from '../../decode/values.js';
 import { plainName } from '../../read/compressed-names.js';
 import { isObject, type JsonObject } from '../../read/json.js';

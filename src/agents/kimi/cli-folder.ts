@@ -1,6 +1,7 @@
 import { posix } from 'node:path';
 import type { Header } from '../../decode/header.js';
-import type { Log, LogFile } from '../../decode/log.js';
+import type { Log } from '../../decode/log.js';
+import type { LogFile } from '../../decode/log-file.js';
 import { uuidInFileName } from '../../decode/session-info.js';
 import { str } from '../../decode/values.js';
 

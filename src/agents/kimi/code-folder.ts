@@ -1,6 +1,6 @@
 import { posix } from 'node:path';
 import type { Header } from '../../decode/header.js';
-import type { LogFile } from '../../decode/log.js';
+import type { LogFile } from '../../decode/log-file.js';
 import { type ChildLink, uuidInFileName } from '../../decode/session-info.js';
 import { obj, str, time } from '../../decode/values.js';
 

@@ -1,7 +1,8 @@
 // The three ways in which OpenCode keeps whole sessions. They differ only in how a session's messages are found.
 import { defineFormat } from '../../decode/agent.js';
 import { INCIDENTS } from '../../decode/header.js';
-import type { Log, LogFile } from '../../decode/log.js';
+import type { Log } from '../../decode/log.js';
+import type { LogFile } from '../../decode/log-file.js';
 import { BadRecord, each, isList, obj, str, time } from '../../decode/values.js';
 import { isObject, type JsonObject } from '../../read/json.js';
 import { Transcript } from './transcript.js';
