@@ -1,10 +1,9 @@
 import type { Conversation } from '../../decode/conversation.js';
-import type { Event } from '../../decode/event.js';
+import type { EventFields } from '../../decode/event.js';
 import type { Session } from '../../decode/session.js';
 import { toolSchemas } from '../../decode/tool-schemas.js';
 import { totalTokens } from '../../decode/usage.js';
 import {
-  type Content,
   contentOf,
   detailsOf,
   eachObject,
@@ -15,9 +14,7 @@ import {
   objects,
   someObject,
   str,
-  time,
   toJson,
-  toolInput,
 } from '../../decode/values.js';
 import { isObject, type JsonObject } from '../../read/json.js';
 import { declaredTotal, leavesOutReasoning, stepUsage } from './metrics.js';
@@ -80,12 +77,9 @@ export class Steps {
     const model = str(step.model_name) ?? str(this.agent.model_name);
     const content = contentOf(step.message);
     const results = objects(obj(step.observation).results);
-    session.stamp = {
-      source_line: this.line,
-      timestamp: time(step.timestamp),
-      event_id: str(step.step_id) ?? int(step.step_id)?.toString() ?? null,
-      is_inherited: step.is_copied_context === true,
-    };
+    const id = str(step.step_id) ?? int(step.step_id)?.toString();
+    this.chat.at({ line: this.line, timestamp: step.timestamp, id });
+    session.stamp.is_inherited = step.is_copied_context === true;
 
     // ATIF has no place for the usage of a request that gave no message, so our export writes an empty step for it.
     const spentOn = str(obj(step.extra).usage_only);
@@ -99,30 +93,20 @@ export class Steps {
       return;
     }
     if (step.source === 'agent') {
-      const calls = objects(step.tool_calls);
-      const response = session.add('assistant_message', {
-        subtype: 'agent',
-        model: step.llm_call_count === 0 ? null : model,
-        stop_reason: calls.length ? 'tool_use' : results.length ? null : 'end',
-        thinking: str(step.reasoning_content),
-        ...(step.llm_call_count === 0 && { usage_is_partial: false }),
-        ...content,
-        ...usage,
-      });
-      this.addTools(step, response, calls, results);
-      session.info.ending = calls.some((call) => FINISHING_TOOLS.has(call.function_name)) ? 'completed' : null;
+      this.addResponse(step, results, { model, ...content, ...usage });
       return;
     }
     if (step.source === 'user') {
       // Some converters leave an empty step where the native log had tool results.
-      if (content.content_text || content.n_images) this.addPrompt(step, content);
+      if (content.content_text || content.n_images) this.addPrompt(step);
       for (const result of results) this.addResult(step, result, null);
     } else if (step.source === 'system') this.addSystemStep(step, results, usage !== null, isFirst);
     else session.addUnknown(step, str(step.source));
     if (totalTokens(usage)) session.add('usage', { subtype: str(step.source), model, ...usage });
   }
 
-  private addPrompt(step: JsonObject, content: Content): void {
+  private addPrompt(step: JsonObject): void {
+    const content = contentOf(step.message);
     const match = INJECTED.exec(content.content_text ?? '');
     // Harbor folds Claude Code's sub-agents into their parent's steps.
     const author = obj(step.extra).is_sidechain === true ? 'agent' : null;
@@ -130,20 +114,29 @@ export class Steps {
     else this.session.add('user_message', { subtype: 'user', author, ...content });
   }
 
-  private addTools(step: JsonObject, response: Event, calls: JsonObject[], results: JsonObject[]): void {
-    const ids = calls.map((call) => str(call.tool_call_id));
-    for (const [index, call] of calls.entries()) {
-      this.session.addCall(response, {
-        tool_call_id: ids[index] ?? null,
-        tool_name: str(call.function_name),
-        tool_input: toolInput(call.arguments),
-      });
-    }
+  private addResponse(step: JsonObject, results: JsonObject[], columns: EventFields): void {
+    const calls = objects(step.tool_calls).map((call) => ({
+      id: str(call.tool_call_id),
+      name: call.function_name,
+      input: call.arguments,
+    }));
+    this.chat.response(
+      { thinking: step.reasoning_content, calls },
+      {
+        subtype: 'agent',
+        stop_reason: calls.length ? 'tool_use' : results.length ? null : 'end',
+        ...columns,
+        // The harness wrote this step, so no model and no count is missing.
+        ...(step.llm_call_count === 0 && { model: null, usage_is_partial: columns.usage_is_partial ?? false }),
+      },
+    );
+    const ids = calls.map(({ id }) => id);
     // Results without an id answer the last calls, in order: one screen of output follows a whole batch of keystrokes.
     const named = new Set(results.map((result) => str(result.source_call_id)));
     const unnamed = results.filter((result) => !str(result.source_call_id));
     const open = ids.filter((id) => id === null || !named.has(id)).slice(-unnamed.length);
     for (const result of results) this.addResult(step, result, str(result.source_call_id) ?? open.shift() ?? null);
+    this.session.info.ending = calls.some(({ name }) => FINISHING_TOOLS.has(name)) ? 'completed' : null;
   }
 
   private addResult(step: JsonObject, result: JsonObject, tool_call_id: string | null): void {

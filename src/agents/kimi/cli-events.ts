@@ -28,54 +28,43 @@ export class CliEvents {
     this.step = this.newStep();
   }
 
+  private readonly on: Record<string, (payload: JsonObject, type: string) => void> = {
+    TurnBegin: (payload, type) => this.addPrompt(type, payload),
+    SteerInput: (payload, type) => this.addPrompt(type, payload),
+    StepBegin: () => {
+      if (this.command) Object.assign(this.command, { type: 'user_message', role: 'user' });
+      this.endStep();
+      this.session.info.ending = null;
+    },
+    ContentPart: (payload) => this.addPart(payload),
+    ToolCall: (payload, subtype) => {
+      const { name, arguments: input } = obj(payload.function);
+      const tool_input = typeof input === 'string' ? input : input ? toolInput(input) : '';
+      this.step.addCall({ subtype, tool_call_id: str(payload.id), tool_name: str(name), tool_input });
+    },
+    ToolCallPart: (payload) => {
+      const call = this.step.calls.at(-1);
+      if (call) call.tool_input += str(payload.arguments_part) ?? '';
+    },
+    ToolResult: (payload) => this.addResult(payload),
+    StatusUpdate: (payload) => this.noteStatus(payload),
+    StepRetry: (payload, type) => this.fail(type, payload),
+    StepInterrupted: (payload, type) => this.fail(type, payload),
+    CompactionEnd: (_, subtype) => {
+      if (this.step.response) this.endStep();
+      this.chat.compaction({}, { subtype, replaces: this.session.conversationBefore(this.lastMessages[0] ?? 0) });
+    },
+    TurnEnd: () => {
+      this.endStep();
+      this.session.info.ending ??= 'completed';
+    },
+  };
+
   /** Returns whether it knows the type. */
   push(type: string, payload: JsonObject): boolean {
-    const { session } = this;
-    switch (type) {
-      case 'TurnBegin':
-      case 'SteerInput':
-        this.addPrompt(type, payload);
-        break;
-      case 'StepBegin':
-        if (this.command) Object.assign(this.command, { type: 'user_message', role: 'user' });
-        this.endStep();
-        session.info.ending = null;
-        break;
-      case 'ContentPart':
-        this.addPart(payload);
-        break;
-      case 'ToolCall': {
-        const { name, arguments: input } = obj(payload.function);
-        const tool_input = typeof input === 'string' ? input : input ? toolInput(input) : '';
-        this.step.addCall({ subtype: type, tool_call_id: str(payload.id), tool_name: str(name), tool_input });
-        break;
-      }
-      case 'ToolCallPart': {
-        const call = this.step.calls.at(-1);
-        if (call) call.tool_input += str(payload.arguments_part) ?? '';
-        break;
-      }
-      case 'ToolResult':
-        this.addResult(payload);
-        break;
-      case 'StatusUpdate':
-        this.noteStatus(payload);
-        break;
-      case 'StepRetry':
-      case 'StepInterrupted':
-        this.fail(type, payload);
-        break;
-      case 'CompactionEnd':
-        this.compact();
-        break;
-      case 'TurnEnd':
-        this.endStep();
-        session.info.ending ??= 'completed';
-        break;
-      default:
-        if (!BOOKKEEPING.test(type)) return ECHO.test(type);
-        session.add('meta', { subtype: type, details: detailsOf(payload) });
-    }
+    if (Object.hasOwn(this.on, type)) this.on[type]?.(payload, type);
+    else if (BOOKKEEPING.test(type)) this.session.add('meta', { subtype: type, details: detailsOf(payload) });
+    else return ECHO.test(type);
     return true;
   }
 
@@ -172,11 +161,5 @@ export class CliEvents {
     this.endStep();
     this.session.add('api_error', { subtype, content_text: str(payload.error_type), details: detailsOf(payload) });
     if (subtype === 'StepInterrupted') this.session.info.ending = 'error';
-  }
-
-  private compact(): void {
-    if (this.step.response) this.endStep();
-    const replaces = this.session.conversationBefore(this.lastMessages[0] ?? 0);
-    this.session.add('compaction', { subtype: 'CompactionEnd', replaces });
   }
 }

@@ -71,7 +71,7 @@ class Router {
     if (!this.subagents.has(key)) this.subagents.set(key, this.openSubagent(events, id, callId));
     const child = this.subagents.get(key);
     if (!child) return;
-    child.chat.session.stamp = events.chat.session.stamp;
+    child.chat.at({ timestamp: record.timestamp });
     this.deliver(child, event, record, [...path, id]);
   }
 

@@ -46,85 +46,68 @@ export class CodeRecords {
     const isCopy = type === 'context.append_message' && folder.startsWithCopies && !this.hasRun;
     const is_inherited = isCopy || (timestamp !== null && timestamp <= (folder.copiedUntil ?? 0));
     session.stamp = { source_line: this.chat.file.line, timestamp, is_inherited };
-    this.decode(type, record);
+    if (Object.hasOwn(this.on, type)) this.on[type]?.(record, type);
+    else if (BOOKKEEPING.test(type)) this.addMeta(record);
+    else session.addUnknown(record);
     if (this.deferred.length && !this.steps.awaitsResults) this.appendDeferred();
   }
 
-  private decode(subtype: string, record: JsonObject): void {
-    const { session, context, steps } = this;
-    switch (subtype) {
-      case 'turn.prompt':
-        this.endStep();
-        this.noteRunning();
-        context.startTurn(record);
-        break;
-      case 'turn.steer':
-        context.queueSteer(record);
-        break;
-      case 'context.append_message':
-        this.deferred.push({ message: required(record, 'message'), stamp: session.stamp });
-        break;
-      case 'context.append_loop_event':
-        this.addLoopEvent(record);
-        break;
-      case 'llm.request':
-        steps.noteRequest(record);
-        break;
-      case 'usage.record':
-        steps.addUsage(record);
-        break;
-      case 'turn.step.retrying':
-        steps.addFailure({ subtype, content_text: str(record.errorMessage), details: detailsOf(record, NOT_DETAILS) });
-        break;
-      case 'turn.cancel':
-        if (record.target !== 'queued' && (session.info.ending ?? 'open') === 'open') {
-          this.cancel ??= { reason: record.reason, stamp: session.stamp };
-        }
-        break;
-      case 'turn.ended':
-        this.endTurn(record);
-        break;
-      case 'context.apply_compaction':
-        context.compact(record);
-        break;
-      case 'context.undo':
-        this.endStep();
-        context.undo(count(record, 'count') ?? 0);
-        break;
-      case 'context.clear':
-        session.add('meta', { subtype, replaces: session.conversation() });
-        break;
-      case 'llm.tools_snapshot':
-        session.setTools(toolSchemas(record.tools));
-        break;
-      case 'profile.bind':
-      case 'config.update':
-        session.info.cwd ??= str(obj(record.environmentDisclosure).cwd) ?? str(record.cwd);
-        session.setSystemPrompt(str(record.systemPrompt));
-        if (record.modelAlias) this.addMeta(record);
-        break;
-      case 'forked':
-        this.endStep();
-        session.info.relation ??= 'fork';
-        session.info.ending = null;
-        this.addMeta(record);
-        break;
-      case 'subagent.spawned':
-        this.linkSubagent(record);
-        this.addMeta(record);
-        break;
-      default:
-        if (BOOKKEEPING.test(subtype)) this.addMeta(record);
-        else session.addUnknown(record);
-    }
+  private readonly on: Record<string, (record: JsonObject, subtype: string) => void> = {
+    'turn.prompt': (record) => {
+      this.startRunning();
+      this.context.startTurn(record);
+    },
+    'turn.steer': (record) => this.context.queueSteer(record),
+    'turn.step.retrying': (record, subtype) =>
+      this.steps.addFailure({
+        subtype,
+        content_text: str(record.errorMessage),
+        details: detailsOf(record, NOT_DETAILS),
+      }),
+    'turn.cancel': ({ target, reason }) => {
+      const { info, stamp } = this.session;
+      if (target !== 'queued' && (info.ending ?? 'open') === 'open') this.cancel ??= { reason, stamp };
+    },
+    'turn.ended': (record) => this.endTurn(record),
+    'llm.request': (record) => this.steps.noteRequest(record),
+    'llm.tools_snapshot': ({ tools }) => this.session.setTools(toolSchemas(tools)),
+    'usage.record': (record) => this.steps.addUsage(record),
+    'context.append_message': (record) =>
+      this.deferred.push({ message: required(record, 'message'), stamp: this.session.stamp }),
+    'context.append_loop_event': (record) => this.addLoopEvent(record),
+    'context.apply_compaction': (record) => this.context.compact(record),
+    'context.undo': (record) => {
+      this.endStep();
+      this.context.undo(count(record, 'count') ?? 0);
+    },
+    'context.clear': (_, subtype) => this.session.add('meta', { subtype, replaces: this.session.conversation() }),
+    'profile.bind': (record) => this.configure(record),
+    'config.update': (record) => this.configure(record),
+    forked: (record) => {
+      this.endStep();
+      this.session.info.relation ??= 'fork';
+      this.session.info.ending = null;
+      this.addMeta(record);
+    },
+    'subagent.spawned': (record) => {
+      const id = str(record.subagentId);
+      const call = this.session.pendingCall(str(record.parentToolCallId));
+      if (id) this.session.info.children.push(this.folder.linkTo(id, call?.seq ?? null));
+      this.addMeta(record);
+    },
+  };
+
+  private configure(record: JsonObject): void {
+    this.session.info.cwd ??= str(obj(record.environmentDisclosure).cwd) ?? str(record.cwd);
+    this.session.setSystemPrompt(str(record.systemPrompt));
+    if (record.modelAlias) this.addMeta(record);
   }
 
   private addLoopEvent(record: JsonObject): void {
     const { session, steps } = this;
     const event = required(record, 'event');
     if (event.type === 'step.begin') {
-      this.endStep();
-      this.noteRunning();
+      this.startRunning();
       this.context.startStep();
     }
     if (!steps.push(event)) session.addUnknown(record, str(event.type));
@@ -132,7 +115,8 @@ export class CodeRecords {
     else if (event.type === 'step.end' && steps.stopReason === 'end') session.info.ending = 'completed';
   }
 
-  private noteRunning(): void {
+  private startRunning(): void {
+    this.endStep();
     this.hasRun = true;
     this.session.info.ending = 'open';
   }
@@ -175,13 +159,6 @@ export class CodeRecords {
       steps.addFailure({ subtype: 'turn.ended', content_text: str(error.message), details });
     } else if (reason !== 'completed' && reason !== 'cancelled') this.addMeta(record);
     session.info.ending = reason === 'cancelled' ? 'interrupted' : reason === 'failed' ? 'error' : 'completed';
-  }
-
-  private linkSubagent(record: JsonObject): void {
-    const { session } = this;
-    const id = str(record.subagentId);
-    const call = session.pendingCall(str(record.parentToolCallId));
-    if (id) session.info.children.push(this.folder.linkTo(id, call?.seq ?? null));
   }
 
   private addMeta(record: JsonObject): void {
