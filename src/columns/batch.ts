@@ -58,7 +58,8 @@ class ColumnBuilder {
     else if (type === 'DOUBLE') this.floats[row] = value as number;
     else if (type === 'BOOLEAN') this.bytes[row] = value ? 1 : 0;
     else {
-      // Times are in milliseconds, and as microseconds can be too large for a number. So each half is scaled apart.
+      // Milliseconds become 64-bit microseconds, which can be too large for a JavaScript number. So the high and the
+      // low 32 bits are scaled separately.
       const scale = type === 'BIGINT' ? 1 : 1000;
       const low = ((value as number) >>> 0) * scale;
       this.words[row * 2] = low;
@@ -136,7 +137,7 @@ export class BatchBuilder<L extends FlatLayout> {
     this.columns = Object.values(layout).map((type) => new ColumnBuilder(type));
   }
 
-  /** `more` has the columns that `row` lacks. Joining two wide objects would cost more than all of this. */
+  /** `more` has the columns that `row` lacks. It is a second argument because merging two wide objects is slow. */
   append<More extends Partial<BatchRow<L>> = object>(row: Omit<BatchRow<L>, keyof More>, more?: More): void {
     for (const [column, name] of this.names.entries()) {
       const value = ((name in row ? row : more) as BatchRow<L> | undefined)?.[name];

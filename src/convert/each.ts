@@ -17,7 +17,7 @@ export interface PlannedDataset {
 
 export type PlannedResult = PlannedDataset & ({ report: ConversionReport } | { failure: FailedRepository });
 
-/** These would stop every other input too. */
+/** Errors that would stop every other input too. */
 const FATAL: ErrorCode[] = ['ABORTED', 'INVALID_OPTION', 'OUTPUT_FAILED'];
 
 /** Gives a folder in `parent` to each repository and each local path. */
@@ -43,7 +43,7 @@ export async function planDatasets(inputs: readonly string[], parent: string): P
   return [...datasets.values()];
 }
 
-/** An output that is already there is updated, so that running a batch again does only what is left. */
+/** An output that is already there is updated, so that running the command again does only what is left. */
 export async function convertPlanned(planned: PlannedDataset, options: ConvertOptions): Promise<PlannedResult> {
   try {
     const resumed = { update: !options.overwrite, ...options };
@@ -53,7 +53,7 @@ export async function convertPlanned(planned: PlannedDataset, options: ConvertOp
   }
 }
 
-/** The error as one input's failure. It is thrown if the batch cannot go on. */
+/** Reports an error as one input's failure, or throws it if the other inputs cannot go on. */
 export function failureOf(id: string, error: unknown, { strict }: ConvertOptions): FailedRepository {
   if (strict || !(error instanceof TracetabError) || FATAL.includes(error.code)) throw error;
   const message = error.message.startsWith(`${id}: `) ? error.message.slice(id.length + 2) : error.message;

@@ -64,7 +64,7 @@ function sharedSafeguards(bases: readonly StoredDataset[]): Safeguards {
   };
 }
 
-/** Text can only be copied as it is if its codec stays. */
+/** The codec that all the datasets use, if any. Keeping it lets row groups be copied without being encoded again. */
 function sharedCompression(bases: readonly StoredDataset[]): Compression | undefined {
   const [first, ...others] = new Set(bases.map(({ manifest }) => manifest.options.compression));
   return others.length ? undefined : first;

@@ -1,4 +1,5 @@
-// Before an archive is replaced: does it hold sessions that are nowhere else?
+// A dataset that is kept up to date with `--update` is an archive: it keeps sessions whose logs were deleted. This
+// refuses to overwrite one that holds the only copy of a session.
 
 import { rm } from 'node:fs/promises';
 import { join } from 'node:path';
@@ -47,7 +48,7 @@ export async function refuseLosingOnlyCopies(folder: string, scratch: string, su
     );
 }
 
-/** What an update with `--prune` would lose, given every input that can be read again. */
+/** Counts the archive's sessions that no log holds any more, by a trial of an update with `--prune`. */
 async function notInLogs(
   archive: StoredDataset,
   space: Workspace,

@@ -1,5 +1,5 @@
-// A redacted dataset no longer has its files' names or its text as they were logged, so nothing in it can be compared
-// with a log. An update converts and redacts all inputs, and then lets that dataset succeed the old one.
+// A redacted dataset has neither the real file names nor the real text, so it cannot be compared with the logs. An
+// update therefore converts and redacts all inputs anew, and then updates the old dataset from that new one.
 
 import { withDataset } from '../dataset/find.js';
 import type { StoredDataset } from '../dataset/manifest.js';
@@ -46,7 +46,7 @@ async function convertRedacted(
   );
   const report = await withDataset(fresh.folder, async (newer) => {
     if (!hasNewSecrets || isTrial) return succeed('dataset', base, newer);
-    // The new strings must also go from the sessions whose logs are gone.
+    // The user has named new secrets. They must also go from old sessions whose logs are gone.
     const { DatasetWriter } = await import('../dataset/writer.js');
     const writer = new DatasetWriter(await spaceIn(space.scratch, 'again'), settings.compression);
     await writer.finish(await redactDataset(base, writer, { ...settings, signal: options.signal }));

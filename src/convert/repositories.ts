@@ -9,7 +9,10 @@ import { compare } from '../inputs/discover.js';
 import type { Relisted } from '../inputs/hub/repositories.js';
 import type { ConversionReport } from './shared/report.js';
 
-/** A failed or outdated file is read again, and a duplicate may have to stand in for a copy that has changed. */
+/**
+ * A repository is listed again if one of its files failed or was read by another version. If anything else is new, so
+ * is one with dropped duplicates or a period, since its dropped sessions may now matter.
+ */
 export async function relistedInUpdate(base: StoredDataset, prune = false): Promise<Relisted> {
   const all = base.manifest.sources.flatMap(({ dataset }) => dataset ?? []);
   if (prune || !all.length) return { always: all, ifAnythingIsNew: [] };

@@ -28,8 +28,8 @@ export function shardOf(options: PeriodOptions & { shard?: string; redact?: bool
 }
 
 /**
- * A file's shard depends on its name alone, so it stays there as the inputs grow. A log reads its sidecars where they
- * lie, whichever shard has their rows in the ledger.
+ * A file's shard depends on its name alone, so it stays there as the inputs grow. A log can still read a sidecar that
+ * falls into another shard.
  */
 export function shareOf(inputs: InputFile[], shard: string | null): { files: InputFile[]; elsewhere: InputFile[] } {
   if (!shard) return { files: inputs, elsewhere: [] };
@@ -46,7 +46,7 @@ export function shareOf(inputs: InputFile[], shard: string | null): { files: Inp
 
 const MAX_LISTED = 10;
 
-/** A task that failed leaves no folder, and `merge shards/*` would pass over that in silence. */
+/** Warns of missing shards. A shard that failed leaves no folder, and `merge shards/*` would not notice. */
 export function missingShards(shards: readonly (string | null | undefined)[]): Problem[] {
   const present = new Map<number, Set<number>>();
   for (const [index, count] of shards.flatMap((shard) => (shard ? [numbersOf(shard)] : [])))

@@ -1,4 +1,4 @@
-// An update's rows must be of one kind with those that the dataset has.
+// Checks that an update's options agree with those that the dataset was made with.
 import { isDeepStrictEqual } from 'node:util';
 import { priceDataVersion, type StoredDataset } from '../dataset/manifest.js';
 import { TracetabError } from '../errors.js';
@@ -15,7 +15,7 @@ const FIXED = {
   shard: '--shard',
 } as const;
 
-/** The settings that the dataset was made with. `asked` gives those that leave no trace in it. */
+/** The settings that the dataset was made with. `asked` gives those that its manifest does not record. */
 export function storedSettings({ manifest }: StoredDataset, asked: ConvertSettings): ConvertSettings {
   return { ...asked, ...manifest.options, arrow: manifest.files.includes('events.arrow') };
 }
@@ -44,7 +44,7 @@ export function settingsForUpdate(
     const made = value === null || value === true ? `without ${flag}` : `with ${flag}${value ? ` ${value}` : ''}`;
     throw refuse(`was converted ${made}, so the new rows would not match`, 'Update it alike, or choose another output');
   }
-  // A module is never loaded on a dataset's word, since the dataset may come from anyone.
+  // The manifest never causes a module to be loaded, since a dataset may come from anyone.
   const undecoded = stored.customAgents.filter((agent) => !asked.customAgents.includes(agent));
   if (undecoded.length)
     throw refuse(`was converted with a decoder for ${undecoded.join(', ')}`, 'Give the same --decoder');

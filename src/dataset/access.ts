@@ -1,4 +1,4 @@
-// Who may read an output: no more people than could read what it was made from, unless its owner has said otherwise.
+// File modes. An output is no more readable than its inputs were, unless its owner has chosen its mode.
 import { constants, type Stats } from 'node:fs';
 import { chmod, chown, copyFile, readdir, realpath, rename, stat } from 'node:fs/promises';
 import { dirname, join, resolve, sep } from 'node:path';
@@ -6,7 +6,10 @@ import type { StoredDataset } from './manifest.js';
 
 const OWNER = 0o700;
 
-/** Whether one of these folders is closed to other users. A folder that also holds `output` guards both alike. */
+/**
+ * Whether one of these folders, or one above it, is closed to other users. Folders that also hold `output` do not
+ * count, since they protect it too.
+ */
 export async function isAnyClosed(folders: Iterable<string>, output: string): Promise<boolean> {
   const real = (path: string) => realpath(path).catch(() => resolve(path));
   const beside = join(await real(dirname(resolve(output))), sep);
@@ -39,7 +42,7 @@ export interface Access {
 
 /**
  * Gives a new file, or a folder with all that it holds, the mode and group of `old`, which it is about to replace.
- * Only a mode that nobody chose gives way to privacy.
+ * Private data is made owner-only, unless `old` has a mode other than the default.
  */
 export async function setAccess(path: string, old: Stats | null, access: Access): Promise<void> {
   const usual = access.usualMode & 0o666;
@@ -55,7 +58,7 @@ export async function setAccess(path: string, old: Stats | null, access: Access)
     await copyFile(path, `${path}.copy`, constants.COPYFILE_FICLONE);
     await rename(`${path}.copy`, path);
   }
-  // What was meant for one group must not go to another.
+  // If the group cannot be kept, the new group gets only what everyone else may do.
   const hasGroup =
     stats.gid === gid ||
     (await chown(path, -1, gid).then(

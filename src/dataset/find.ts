@@ -21,14 +21,17 @@ export interface HeldDataset extends StoredDataset {
   release(): void;
 }
 
-/** A commit is a dozen renames, so a reader that it overtook soon finds the folder at rest. */
+/**
+ * A reader tries again if a writer moved files in meanwhile. That takes a dozen renames, so a few attempts are enough.
+ */
 const ATTEMPTS = 20;
 
 /** A commit's manifest is the last file to move, so looking in this order cannot miss it. */
 const manifestPlaces = (folder: string) => [join(folder, COMMIT, MANIFEST), join(folder, MANIFEST)];
 
 export function isDataset(path: string): boolean {
-  // The old manifest may go between the two looks. By then the new one is in the first place, or has moved on.
+  // A running commit can remove the old manifest just after the first place was checked. Looking twice finds the new
+  // one.
   return manifestPlaces(path).some(existsSync) || manifestPlaces(path).some(existsSync);
 }
 

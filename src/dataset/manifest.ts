@@ -14,7 +14,10 @@ import type { PriceList } from './price-list.js';
 const FORMAT_VERSION = 1;
 export const MANIFEST = 'tracetab.json';
 export const VIEWS_FILE = 'views.sql';
-/** A finished dataset on its way into the folder above. Whoever finds it reads through it or completes the move. */
+/**
+ * The folder of a finished dataset whose files are being moved into the folder above. If a crash leaves it behind,
+ * readers read through it and the next writer completes the move.
+ */
 export const COMMIT = '.tracetab-commit';
 
 /** Every name that a dataset can use in its folder. */
@@ -24,9 +27,9 @@ export const DATASET_FILES = [
   MANIFEST,
 ];
 
-/** How a dataset is kept, as opposed to what it holds. */
+/** What the manifest records so that later commands neither lose nor expose the dataset's sessions. */
 export interface Safeguards {
-  /** It is kept by updates, so it may hold the only copy of a session. */
+  /** It has been through `--update`, so it may hold the only copy of a session whose log was deleted. */
   is_archive?: boolean | undefined;
   /** It was made from logs that not everyone may read. */
   is_private?: boolean | undefined;

@@ -106,7 +106,10 @@ export function replaceFile<T>(
   });
 }
 
-/** Also clears the scratch folder of all but the output, whose files may be links to those in it. */
+/**
+ * Also clears the scratch folder of all but the output. That removes other hard links to its files, which `setAccess`
+ * would otherwise have to copy.
+ */
 async function accessIn({ folder, scratch, isPrivate }: Workspace, output = folder): Promise<Access> {
   const { mode } = await stat(folder);
   for (const name of await readdir(scratch))
@@ -138,7 +141,10 @@ async function inWorkspace<T>(target: string, parent: string, name: string, use:
   }
 }
 
-/** Can be repeated from any point: the old manifest goes before any new file comes, and the new one comes last. */
+/**
+ * Moves a committed dataset into place. It is safe to run again after a crash at any point: the old manifest goes
+ * before any new file comes, and the new one comes last.
+ */
 async function completeCommit(target: string): Promise<void> {
   const commit = join(target, COMMIT);
   if (!existsSync(commit)) return;
@@ -156,7 +162,10 @@ async function completeCommit(target: string): Promise<void> {
   await rm(commit, { recursive: true });
 }
 
-/** The files of the dataset in `folder`, its manifest last. A manifest can only ever name tracetab's own names. */
+/**
+ * The files of the dataset in `folder`, its manifest last. Only tracetab's own names count, whatever the manifest
+ * lists.
+ */
 async function ownFiles(folder: string): Promise<string[]> {
   const manifest = await readManifest(folder).catch(() => ({
     files: DATASET_FILES.filter((name) => !name.endsWith('.arrow')),
@@ -178,7 +187,7 @@ async function removeEmptyFolders(deepest: string, top: string): Promise<void> {
   }
 }
 
-/** A name that is as long as names can be leaves no room for a prefix. */
+/** Stands for a file's name in its work folder's name, which could otherwise pass the file system's limit. */
 function shortHash(name: string): string {
   return createHash('sha256').update(name).digest('hex').slice(0, 12);
 }

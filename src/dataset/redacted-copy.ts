@@ -22,7 +22,7 @@ import type { DatasetWriter } from './writer.js';
 export interface CopyOptions extends PoolOptions {
   /** What DuckDB may hold before it spills to the scratch folder. */
   memoryBytes?: number | undefined;
-  /** Gives the query for what to keep of the redacted `content`. What it leaves out has still been learned from. */
+  /** Filters the redacted `content`. Secrets found in what it leaves out are still hidden everywhere else. */
   keptContent?: ((content: string) => string) | undefined;
 }
 
@@ -102,7 +102,7 @@ async function* rowsOf<Row>(engine: Engine, query: string): AsyncGenerator<Row[]
   }
 }
 
-/** The tables that hold names, with the place of what is known in each row's session. */
+/** The tables that hold names, each row with `known_at`: where to find the secrets that were found in its session. */
 const WITH_KNOWN = {
   sessions: 'sessions LEFT JOIN known USING (session_id)',
   events: 'events LEFT JOIN known USING (session_id)',
@@ -111,7 +111,10 @@ const WITH_KNOWN = {
   ) USING (source_file)`,
 };
 
-/** Sessions that share a name may know different things of it. The version that hides the most is taken for all. */
+/**
+ * One name can be redacted differently in two sessions, which found different secrets. The version that hides the most
+ * is used for all.
+ */
 const NEW_NAMES = `(
   SELECT DISTINCT ON (original) * FROM names
   ORDER BY original, length(regexp_replace(redacted, ${literal(PLACEHOLDER.source)}, '', 'g')), redacted
@@ -177,7 +180,7 @@ async function stageContent(engine: Engine, pool: RedactorPool): Promise<void> {
       }
     }
     appender.endRow();
-    // An appender goes by rows, and what it holds cannot spill.
+    // An appender flushes by row count, not by size, and what it holds cannot spill to disk.
     if (held < MAX_HELD_CHARACTERS) return;
     appender.flushSync();
     held = 0;

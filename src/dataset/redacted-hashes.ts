@@ -1,4 +1,5 @@
-// A dataset holds hashes of its text and of its files' names. Anyone could test a guess at a hidden value against those.
+// A dataset holds hashes of its text and of its file names, against which anyone could test a guess at a hidden value.
+// A redacted copy gets hashes that are salted with the user's redaction key.
 import type { DuckDBConnection } from '@duckdb/node-api';
 import { literal } from '../duckdb/text.js';
 import { keyedDigest } from '../redact/key.js';

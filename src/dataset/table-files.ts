@@ -1,4 +1,4 @@
-// An open dataset in other shapes.
+// Writes one table of an open dataset as a single Parquet or Arrow file.
 import { createWriteStream } from 'node:fs';
 import { pipeline } from 'node:stream/promises';
 import type { Compression } from '../columns/parquet/compression.js';

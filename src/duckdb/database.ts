@@ -11,7 +11,7 @@ export interface QueryOptions {
   signal?: AbortSignal | undefined;
 }
 
-/** A stretch of a result. Every result has at least one, so that even an empty one tells its columns. */
+/** One chunk of a query's result. Every result has at least one, so that even an empty one tells its columns. */
 export interface Piece {
   names: string[];
   types: DuckDBType[];
@@ -49,7 +49,7 @@ export class Database {
   async *stream(sql: string, { params, signal }: QueryOptions = {}): AsyncGenerator<Piece, void> {
     const connection = await this.step(() => this.connect(), signal);
     const step = <T>(action: () => Promise<T>) => this.step(action, signal, connection);
-    // The reader may be busy with a piece, or never come back for the next.
+    // An abort stops the query from here, since the consumer may be busy or may never ask for the next chunk.
     const interrupt = () => this.results.has(connection) && connection.interrupt();
     signal?.addEventListener('abort', interrupt);
     try {

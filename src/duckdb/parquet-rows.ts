@@ -37,7 +37,7 @@ export async function* parquetRows(path: string, { onlyLogs = true } = {}): Asyn
     for await (const chunk of result) {
       const vectors = columns.map((_, n) => chunk.getColumnVector(n));
       for (let at = 0; at < chunk.rowCount; at++) {
-        // A vector keeps every value that it has handed out. A slice of it takes them away with it.
+        // A vector caches every value that it hands out. Reading through a short-lived slice lets them be collected.
         const values = vectors.map((vector) => vector.slice(at, 1).getItem(0));
         yield Object.fromEntries(columns.flatMap(({ name, type }, n) => field(name, values[n], type)));
       }

@@ -11,7 +11,8 @@ export function identifier(name: string): string {
 
 /** Selects exactly the columns of `layout`, so that a table's schema never depends on its query or its data. */
 export function selectAs(layout: Layout, from: string): string {
-  // `try` hides what DuckDB knows of a column. It would write one that happens to hold no NULL as required.
+  // DuckDB writes a column that it knows to hold no NULL as `required`. `try` hides that, so every column is
+  // `optional`.
   const columns = Object.entries(layout).map(
     ([name, type]) => `try(${identifier(name)})::${type} AS ${identifier(name)}`,
   );

@@ -8,8 +8,8 @@ import type { ExportSettings } from './options.js';
 import type { SessionReason } from './report.js';
 
 /**
- * One export's state. Its database is its own, with a memory limit, and whatever grows with the dataset is a table there:
- * `picks` (the selection), `dropped`, and the view `kept`, which is the one without the other.
+ * One export's state. It has its own database, with a memory limit, and whatever grows with the dataset is a table
+ * there: `picks` (the selected sessions), `dropped` (those left out, with a reason) and the view `kept`.
  */
 export class Exporter {
   redactedEvents = 0;

@@ -52,7 +52,7 @@ export interface ExportReport {
   redactedEvents: number;
   dropped: {
     sessions: Counts<SessionReason>;
-    /** Those of the remaining sessions that are not targets. */
+    /** Responses of the exported sessions that are not trained on, by reason. */
     responses: Counts<ResponseReason>;
     parts: Counts<PartReason>;
   };

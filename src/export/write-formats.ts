@@ -1,4 +1,4 @@
-// From the kept sessions to the sink, for each kind of format.
+// Turns the kept sessions into rows or documents, for each kind of format.
 import { writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import { Examples } from './examples/examples.js';
@@ -56,7 +56,10 @@ export async function writeExamples(
   await writer.finishRows({ ...format.shape, ...(format.holdsProvenance && PROVENANCE) });
 }
 
-/** Each best run of a prompt is followed by its share of the worse ones, which are dealt out among the best in turn. */
+/**
+ * Orders the runs of each prompt for pairing: a best run, then the worse runs that it is paired with. Where several tie
+ * for best, the worse ones are shared among them in turn.
+ */
 const BY_PROMPT = `
   WITH
     rated AS (

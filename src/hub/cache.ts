@@ -73,7 +73,8 @@ export class RepositoryCache {
       const path = this.snapshotPath(commit, name);
       const stats = await stat(path).catch(() => null);
       if (!stats?.isFile()) continue;
-      // A copy in place of a link does not tell its hash. The commit identifies its bytes as well.
+      // A cached file that is a copy, not a link to a blob, does not show its hash. The commit identifies its bytes as
+      // well.
       const hash = basename(await readlink(path).catch(() => commit));
       const sha256 = hash.length === 64 ? hash : null;
       entries.push({ path: name.replaceAll(sep, '/'), size: stats.size, blobId: hash, sha256, xetHash: null });

@@ -26,7 +26,7 @@ export interface Reply {
 
 const MAX_REDIRECTS = 10;
 const BACKOFF_MS = [250, 1000, 2000, 4000, 8000];
-/** The Hub's windows last five minutes. A much longer wait is better spent by running the command again. */
+/** The Hub's rate limits reset every five minutes. Rather than wait much longer than that, the command fails. */
 const MAX_WAIT_MS = 15 * 60_000;
 
 export class HubClient {
@@ -36,7 +36,7 @@ export class HubClient {
   private readonly closing = new AbortController();
   readonly closed: AbortSignal = this.closing.signal;
   private readonly warnings = new Set<string>();
-  /** So that retries inside retries do not multiply. */
+  /** Failures that have used up their retries, so that an outer retry does not repeat them all. */
   private readonly givenUp = new WeakSet<HubFailure>();
   private agent: Dispatcher | undefined;
   private hasConnected = false;

@@ -46,7 +46,8 @@ class Download {
     if ((await this.file.stat()).size) {
       for await (const chunk of this.file.createReadStream({ start: 0, autoClose: false })) this.count(chunk);
     }
-    // Only a new record counts as progress, or a server that always fails at the same place would be asked for ever.
+    // Only getting further than ever before counts as progress, or a server that always fails at the same byte would be
+    // retried for ever.
     let record = this.length;
     const hasAdvanced = () => {
       const isFurther = this.length > record;

@@ -4,7 +4,7 @@ import { isObject, tryParse } from '../read/json.js';
 
 export type Headers = Record<string, string | undefined>;
 
-/** Its message is a reason: the caller says what it concerns, and adds the full stop. */
+/** Its message is only the reason. Whoever catches it adds the repository or file, and the full stop. */
 export class HubFailure extends TracetabError {
   constructor(
     code: ErrorCode,
@@ -111,7 +111,7 @@ export function connectionFailure(error: unknown, url: URL, hasConnected: boolea
     return transient(`the connection to ${url.host} broke`);
   }
   const advice = 'Check the network and any proxy, or set HF_HUB_OFFLINE=1 to use the cache';
-  // Waiting helps a network that has just gone, not a machine that never had one.
+  // Retry if the network has just gone, but not if this machine never had one.
   return new HubFailure('HUB_FAILED', `cannot reach ${url.host} (${messageOf(error) || code}). ${advice}`, {
     isTransient: hasConnected,
   });

@@ -18,7 +18,7 @@ export class PartialFiles {
     const path = join(this.folder, `${hash}.${HOST}-${process.pid}-${randomUUID()}.incomplete`);
     this.abandoned ??= this.findAbandoned();
     const earlier = (await this.abandoned).get(hash);
-    // Of two rivals, one loses the race and starts from nothing.
+    // If two processes claim the same partial file, one rename fails and that process starts from nothing.
     if (earlier) await rename(join(this.folder, earlier), path).catch(() => {});
     return path;
   }

@@ -44,7 +44,8 @@ export class Snapshot {
       return found;
     }
     const entries = await listFiles(hub, this.name.id, commit);
-    // Other programs trust this listing. If it cannot be written, the first download will say why.
+    // `huggingface_hub` reads this listing too, so one with unsafe paths is not cached. A failure to write it can wait:
+    // the first download reports the same problem.
     if (this.isCached && entries.every(isSafe)) await this.cache.writeTree(commit, entries).catch(() => {});
     return entries;
   }

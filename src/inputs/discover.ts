@@ -166,7 +166,7 @@ class Walk {
     if (this.files.has(path)) return;
     const file = localFile(path, name);
     const [, fd] = /^\/(?:dev|proc\/self)\/fd\/(\d+)$/.exec(path) ?? [];
-    // Such a path means something only to this process.
+    // A path such as /dev/fd/63 means nothing to the converting process, so it is handed the descriptor instead.
     if (fd && wasNamed) file.fd = Number(fd);
     else if (stats.isFile())
       Object.assign(file, {

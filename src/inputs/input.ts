@@ -26,9 +26,9 @@ export interface InputFile {
   rejection?: Rejection;
   /** Not everyone may read it. */
   isPrivate?: boolean;
-  /** An earlier update may have known another file by its name, so an equal etag proves nothing. */
+  /** An earlier update read a different file under the same name, so an equal etag does not prove it unchanged. */
   isNamesake?: boolean;
-  /** Its bytes are not at `path` until the supply says so. */
+  /** It is on the Hub. Its bytes are not at `path` until the downloader says that it has arrived. */
   isRemote?: boolean;
   /** For a member of an archive: the folder that the archive was spooled to, and the path that it gives the member. */
   member?: { spool: string; path: string; depth: number; expansion: Expansion };
@@ -49,8 +49,8 @@ export interface InputSource {
 /** Fetches files that are not on disk yet. It runs in the caller's process. */
 export interface Downloader {
   /**
-   * Calls `arrived` once for each of `files`, with a verdict if it could not be had, and with `file.path` up to date.
-   * A rejection fails the conversion. `signal` is aborted when the conversion ends, however it ends.
+   * Calls `arrived` once for each of `files`, with `file.path` up to date, or with a `Rejection` if it could not be
+   * had. Throwing fails the conversion. `signal` is aborted when the conversion ends, however it ends.
    */
   fetch(
     files: readonly InputFile[],
@@ -70,7 +70,7 @@ export interface Gathered {
   /** Repositories that were not listed, because they have not changed or could not be reached. An update keeps their rows. */
   unlisted?: string[];
   downloader?: Downloader;
-  /** The supply adds to these as it goes. */
+  /** The downloader adds to these as it goes. */
   failures?: FailedRepository[];
   tables?: PushedTables | undefined;
 }

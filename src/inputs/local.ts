@@ -26,7 +26,10 @@ export async function localLogFolders(): Promise<string[]> {
   throw new TracetabError('INPUT_NOT_FOUND', `No agent's log folder exists. Looked for:${places}`);
 }
 
-/** A glob would name its files from the folder before the `*`. Each match must be an input of its own. */
+/**
+ * Expands the `*` in a location. Each match becomes an input of its own, so that its files' names start there and not
+ * at the folder above the `*`.
+ */
 async function expanded(location: string): Promise<string[]> {
   const [, starred, rest = ''] = /^(.*\*[^\\/]*)(.*)$/s.exec(location) ?? [];
   if (!starred || (await exists(starred))) return [location];

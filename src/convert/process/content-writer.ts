@@ -66,7 +66,7 @@ export class ContentWriter {
     this.streams.push(this.stream().catch(this.fail));
   }
 
-  /** It has an engine of its own, so that its buffers do not count against the staged tables. */
+  /** One stream of text. It has its own DuckDB instance, so that its buffers do not count against `--memory`. */
   private async stream(): Promise<void> {
     const { scratch, settings } = this.conversion;
     const engine = await startEngine({ threads: 1 });

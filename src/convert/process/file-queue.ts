@@ -81,7 +81,9 @@ export class FileQueue {
     this.pool.add(files.map((each) => ({ ...each, earlierChecksum: this.earlierChecksumOf(each.file) })));
   }
 
-  /** A folder can be called `a.zip!`, and one name must not stand for two files. */
+  /**
+   * Makes a name unique. A real folder can be called `a.zip!`, and its files would clash with the members of `a.zip`.
+   */
   private claimName({ dataset, name }: InputFile): string {
     let free = name;
     for (let n = 2; this.memberNames.has(`${dataset}\n${free}`); n++) free = `${name} (${n})`;

@@ -36,7 +36,7 @@ async function receive(message: ToConverter): Promise<void> {
   send({ kind: 'done', report });
 }
 
-/** The caller has died, so its lock is given up for it. */
+/** The caller has died, so this process removes its scratch folder and its lock. */
 function abandon(): void {
   try {
     if (!scratch) return;

@@ -53,7 +53,7 @@ export async function runPipeline(
   await stageFiles(connection, queue, carried, outcome?.dropped ?? new Set(), conversion);
   const { lost, lostLocally } = await gatherStates(connection, stagedContent, conversion);
   if (update?.isTrial) return { ...(await unchanged()), pruned: lostLocally };
-  // A merge takes redacted datasets only with each other, and has nothing left to hide.
+  // With bases there is nothing left to hide: redacted datasets are only ever combined with each other.
   const redacts = settings.redact && !bases.length;
   const writer = new DatasetWriter(conversion, settings.compression);
   const { paths } = writer;

@@ -1,4 +1,4 @@
-// The `files` table before sessions are resolved: a row for each file that was read now, or is carried over.
+// Stages the `files` table: a row for each file that was read now, or is carried over from an earlier dataset.
 
 import { posix } from 'node:path';
 import type { DuckDBConnection } from '@duckdb/node-api';
@@ -25,12 +25,12 @@ const CARRIED_FILES = { base: 'INTEGER', file_key: 'INTEGER', standing: 'VARCHAR
  */
 export type FileStanding = 'current' | 'unreadable' | 'gone' | 'changed' | 'replaced';
 
-/** A row of the ledger of `Conversion.bases[base]`, whose sessions go into the new dataset. */
+/** A row of the `files` table of `Conversion.bases[base]`. That file's sessions go into the new dataset. */
 export interface CarriedFile {
   base: number;
   row: FileRow;
   standing: FileStanding;
-  /** It was read in another way than it would be now. */
+  /** It was read by another version of tracetab, or redacted with other secrets. */
   isOutdated: boolean;
 }
 
@@ -66,7 +66,7 @@ export function gaveSessions({ status }: FileRow): boolean {
   return status === 'converted' || status === 'duplicate';
 }
 
-/** The places of the files that these rows' logs read. */
+/** The ids of the sidecars that these rows' logs read. */
 export function sidecarsUsedBy(rows: readonly FileRow[]): Set<string> {
   const usedBy = (row: FileRow) =>
     dependenciesOf(row).flatMap((dependency) => (dependency.digest ? idOfDependency(row, dependency) : []));

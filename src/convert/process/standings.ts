@@ -1,4 +1,4 @@
-// What has become of each file where datasets meet and no log is read.
+// Decides each file's standing when datasets are combined and no log is read: in a merge, or a redacted update.
 import type { DuckDBConnection } from '@duckdb/node-api';
 import { type FileRow, isOutdated, readFileRows } from '../../dataset/file-rows.js';
 import type { StoredDataset } from '../../dataset/manifest.js';
@@ -14,7 +14,10 @@ async function filesOf(connection: DuckDBConnection, dataset: StoredDataset, bas
   return fileRows.map((row) => ({ base, row, standing: 'current', isOutdated: isOutdated(row, dataset) }));
 }
 
-/** One name has one row: the one that gave sessions, and then the largest. Any unlike it is another state. */
+/**
+ * Of several rows for one file, the best is one that gave sessions, and then the largest. Any row that differs from it
+ * counts as an earlier state of the file.
+ */
 export async function filesOfMerge(connection: DuckDBConnection, { bases }: Conversion): Promise<CarriedFile[]> {
   let files: CarriedFile[] = [];
   for (const [base, dataset] of bases.entries()) files = files.concat(await filesOf(connection, dataset, base));

@@ -45,11 +45,11 @@ export class UpdatePlan {
   /** The keys of the files to read. */
   readonly stale = new Set<number>();
   private readonly keys = new Map<string, number>();
-  /** The ledger's rows by the input that they came from: one row, or one for each member of an archive. */
+  /** The base's `files` rows by the input that they came from: one row, or one for each member of an archive. */
   private readonly earlier = new Map<number, FileRow[]>();
   /** The rows of files that are not among the inputs. */
   private readonly missing: FileRow[] = [];
-  /** The places that pruning may remove. */
+  /** The ids of the files that pruning may remove. */
   private readonly pruned = new Set<string>();
   private readonly checksums = new Map<string, string | null>();
   private readonly base: StoredDataset;
@@ -65,16 +65,18 @@ export class UpdatePlan {
     const rowsOf = async <Row>(query: string) => (await connection.runAndReadAll(query)).getRowsJS() as Row[];
     plan.compare(await readFileRows(connection, plan.base));
     if (`${manifest.options.customAgents}` !== `${conversion.settings.customAgents}`) plan.readAll();
-    // What such a file holds now may have been dropped for a fuller state, which is about to go.
+    // Such a file's present sessions may have been dropped in favour of a fuller earlier state, which pruning is about
+    // to remove. So it is read again.
     for (const id of conversion.update?.prune
       ? await rowsOf<FileName>(filesWithEarlierStates(readParquet(paths.sessions)))
       : [])
       plan.read(...id);
     if (!plan.stale.size && !plan.pruned.size) return plan;
 
-    // A session outside the period has no rows, yet decides what is a replay.
+    // Sessions outside the period were not saved, yet they decide which events are replays. So all files are read
+    // again.
     if (conversion.settings.since ?? conversion.settings.until) plan.readAll();
-    // Nor has a duplicate, which may have to take the place of the copy that was kept.
+    // Duplicates were not saved either. If the copy that was kept is changing or going, its duplicates are read again.
     const pairs = await rowsOf<[...keeper: FileName, ...copy: FileName]>(duplicateFiles(readParquet(paths.sessions)));
     for (let known = -1; known < plan.stale.size; ) {
       known = plan.stale.size;
@@ -108,7 +110,7 @@ export class UpdatePlan {
         report ? { ...report, source_dataset: file.dataset, source_file: file.name, bytes: file.bytes } : [],
     );
     const isUnreadable = unreadableAmong(found, update?.unlisted ?? []);
-    // For all that a trial knows, the dataset holds the only copy that can still be read.
+    // A trial counts an unreadable log as gone, since the dataset may hold the only copy that can still be read.
     const absence = (row: FileRow) => (isUnreadable(row) && !update?.isTrial ? 'unreadable' : 'gone');
 
     for (const row of this.missing) carry(row, absence(row));
@@ -150,7 +152,10 @@ export class UpdatePlan {
     if (key !== undefined) this.stale.add(key);
   }
 
-  /** A sidecar's row no longer tells why it would be skipped, which matters if no log turns out to use it. */
+  /**
+   * Reads again the sidecars that no log may use any more. Such a file becomes `skipped`, and only reading it gives the
+   * reason.
+   */
   private readLoneSidecars(): void {
     const staying = [...this.missing, ...[...this.earlier].flatMap(([key, rows]) => (this.stale.has(key) ? [] : rows))];
     const used = sidecarsUsedBy(staying.filter((row) => !this.pruned.has(idOfRow(row))));
@@ -181,7 +186,7 @@ export class UpdatePlan {
       const file = files[key] as InputFile;
       if (this.stale.has(key) || row?.source_file !== file.name) continue;
       const dependencies = dependenciesOf(row);
-      // Another shard's ledger has the sidecar's row, so only a new revision hints that it may have changed.
+      // The sidecar's row may be in another shard, so a new revision is the only hint that it has changed.
       const isUnknown = settings.shard !== null && row.source_revision !== file.revision;
       // A remote file's sidecars are not at hand to be read again, but the listing tells whether they changed.
       const isCurrent = file.isRemote
@@ -198,7 +203,7 @@ export class UpdatePlan {
     return new Set(ids.flatMap((id) => [id, ...foldersOf(id)]));
   }
 
-  /** The input that a ledger row came from: the file itself, or the archive that held it. */
+  /** The input that a `files` row came from: the file itself, or the archive that held it. */
   private keyOf(dataset: string | null, name: string | null): number | undefined {
     const parts = (name ?? '').split(IN_ARCHIVE);
     const candidates = parts.map((_, index) =>
@@ -217,7 +222,7 @@ function hasLeft(row: FileRow, file: InputFile): boolean {
 
 /** Whether the new reading was certainly made from all that the earlier one was. Otherwise their sessions are compared. */
 function holdsAllOf(row: FileRow, { file, hasOnlyGrown, dependencies }: DecodedFile): boolean {
-  // A repository keeps its own history.
+  // Old states of a repository's files need no keeping: they remain in its git history.
   if (file.dataset) return true;
   const isUntouched = !row.checksum && !file.isNamesake && row.etag !== null && row.etag === file.etag;
   const digests = new Set(dependencies.map(({ digest }) => digest));

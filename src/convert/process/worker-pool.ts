@@ -14,7 +14,7 @@ import type { ConvertSettings } from '../shared/settings.js';
 import type { StagedTable } from '../shared/staging.js';
 
 export interface PoolHandler {
-  /** The batch counts against the workers' allowance until it is released. */
+  /** The batch counts towards `MAX_QUEUED_BYTES` until it is released. */
   batch(table: StagedTable, batch: Batch): void;
   file(result: FileResult): void;
 }
@@ -95,7 +95,7 @@ export class WorkerPool {
   private dispatch(): void {
     while (this.jobs.length) {
       if (this.workers.length < this.settings.threads && this.workers.every(({ jobs }) => jobs)) this.startWorker();
-      // A job that waited behind a large one could be done sooner by whoever is free first.
+      // Nothing is queued behind a large job: another worker may be free sooner.
       const ready = this.workers.filter(
         ({ jobs, bytes }) => !jobs || (jobs < JOBS_AHEAD && (bytes[0] as number) <= 4 * JOB_BYTES),
       );

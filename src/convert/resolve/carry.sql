@@ -1,6 +1,7 @@
--- Undoes the resolve step for the carried sessions of `base_sessions` and `base_events`.
+-- Turns the finished rows in `base_sessions` and `base_events` back into staged rows, to be resolved again.
 
--- ledger.ts explains `standing`. What a changed file held before becomes its newest earlier state.
+-- process/staged-files.ts explains `standing`. The sessions of a file that has changed are kept as an earlier state of
+-- it, numbered after any that it already has.
 CREATE TABLE carried AS
 SELECT
   s.* REPLACE (struct_update(facts, earlier_state := coalesce(
@@ -57,7 +58,7 @@ placed AS (
     s.log_id, s.agent, s.format, s.agent_name, s.agent_version, s.title, s.cwd, s.git_branch, s.git_repo, s.created_at,
     coalesce(host.key, s.key) AS host_key,
     CASE WHEN host.key IS NOT NULL THEN above.key END AS inside_key,
-    -- A selection can hold a sub-agent without the session that it lay inside. It then stands alone, under its id.
+    -- An exported selection can hold a sub-agent without its host. It then becomes a host itself, under the same id.
     s.facts.host_id IS NOT NULL AND host.key IS NULL AS is_orphan
   FROM carried s
   LEFT JOIN carried host ON host.base = s.base AND host.session_id = s.facts.host_id
@@ -73,7 +74,8 @@ SELECT * EXCLUDE (session_id, parent_session_id, root_session_id, host_id, dupli
 )
 FROM placed JOIN sizes USING (key);
 
--- A duplicate that was read again shows itself. One whose log is gone stays with its keeper, even if that was read again.
+-- A duplicate whose file was read again will be found again. One whose file is gone stays on record with the session
+-- that was kept in its place.
 INSERT INTO earlier_duplicates
 WITH keepers AS (
   SELECT key, base, facts.duplicates FROM carried

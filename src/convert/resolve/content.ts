@@ -15,7 +15,7 @@ import type { Conversion } from '../shared/protocol.js';
 const GROUPS = { id: 'INTEGER', file: 'INTEGER', first_row: 'BIGINT' } as const;
 const REWRITTEN = { id: 'INTEGER', first_row: 'BIGINT' } as const;
 
-/** Text was written under the ids that decoders proposed. A `session_id` of NULL drops the row. */
+/** Text was written before ids were final. These are the rows whose `session_id` changes; NULL drops the row. */
 const STAGED_EDITS = `
   SELECT file, unnest(range(first_row, first_row + n_rows)) AS file_row, session_id
   FROM content_runs LEFT JOIN chosen USING (key)
@@ -63,7 +63,7 @@ export class ContentAssembly {
     const drops = await this.findEdits(edits, groups);
     const left = groups.filter((group) => drops.get(group) !== group.rows);
 
-    // Each file ends in a short group. Joining those keeps a dataset that is updated daily from crumbling.
+    // Each file ends in a short row group. Joining those keeps daily updates from leaving ever more tiny groups.
     const isLarge = !fitsOneFile(left);
     const tails = this.files
       .filter((file) => !(isLarge && isPartSized(file)) || file.groups.some((group) => drops.has(group)))
@@ -81,7 +81,7 @@ export class ContentAssembly {
     return this.files[0] as ParquetFile;
   }
 
-  /** Returns the query for their edits, if there are any such files. */
+  /** Adds the `content` files of the bases. Returns the query for their rows that change, if there are any files. */
   private async addCarried(): Promise<string[]> {
     const { bases, settings } = this.conversion;
     const firstFile = this.files.length;

@@ -1,4 +1,4 @@
--- Finds the states that add nothing to another state of their session.
+-- Finds the states of a session (see states.sql) that another state holds in full, so that they can be dropped.
 -- Makes: covers, superseded.
 
 -- A step is something that happened in the conversation. Bookkeeping and totals may change as a log grows.
@@ -18,7 +18,7 @@ CREATE TABLE steps AS
 SELECT host_key, id_path, key, seq, type, event_id, response_id, tool_call_id, timestamp, n_chars, output_tokens
 FROM staged_events JOIN (SELECT key, host_key, id_path, id, agent FROM decoded) USING (key)
 WHERE host_key IN (SELECT key FROM text_rivals UNION ALL SELECT unnest([lesser, fuller]) FROM id_rivals)
-  -- Rows that have no id may differ in their system prompts alone.
+  -- Sessions with no id of their own may differ in nothing but their system prompts, so there `context` counts too.
   AND (is_step(type, subtype) OR (type = 'context' AND id = agent));
 
 CREATE TABLE state_sizes AS
@@ -50,7 +50,7 @@ WITH
     FROM (
       SELECT lesser, fuller, mark
       FROM id_rivals JOIN (FROM marked QUALIFY sureness = min(sureness) OVER (PARTITION BY key, seq)) ON host_key = lesser
-      -- A later version may read the other steps differently.
+      -- If a newer tracetab read the log again, only responses must match: it may decode other steps differently.
       WHERE type = 'assistant_message' OR NOT is_read_anew
     ) wanted
     ANTI JOIN marked ON marked.host_key = fuller AND marked.mark = wanted.mark
@@ -61,7 +61,8 @@ WITH
   )
 SELECT lesser, fuller FROM id_rivals EXCEPT FROM lacking;
 
--- A running sum of hashes stands for all steps so far, so a session that begins with another is found by one join.
+-- Sessions without a global id are compared by text. `chain` is a running sum of the steps' hashes, so one session is a
+-- prefix of another if its last `chain` occurs in the other. That takes one join.
 INSERT INTO covers
 WITH
   chains AS (
@@ -85,7 +86,7 @@ WITH
     JOIN (SELECT key, source_dataset, source_file, position FROM decoded) USING (key)
     JOIN chains ON host_key = key AND id_path = ''
   ),
-  -- Many sessions may begin alike. Of those that could take in the same sessions, the likeliest stands for all.
+  -- Many sessions can share a prefix. Only the best candidate for each prefix is kept, or the join would be quadratic.
   offers AS (
     FROM scoped
     QUALIFY 1 = row_number() OVER (
@@ -99,7 +100,7 @@ WITH
     WHERE a.key <> b.key AND (scope <> 'changed' OR ((a.is_absent OR b.is_absent) AND a.base IS DISTINCT FROM b.base))
     QUALIFY 1 = row_number() OVER (PARTITION BY a.key, scope ORDER BY b.is_last DESC, b.is_absent, b.place)
   ),
-  -- The sub-agents inside it must be there too.
+  -- The fuller session must also hold the steps of every sub-agent inside the lesser one.
   lacking AS (
     SELECT lesser, fuller
     FROM (FROM begun JOIN chains ON host_key = lesser WHERE is_last) wanted
@@ -107,7 +108,8 @@ WITH
   )
 FROM begun EXCEPT FROM lacking;
 
--- These give way whatever their size, since a better reading of a log may have fewer events.
+-- Covered states that must rank last in duplicates.sql. Size cannot decide, since a newer tracetab may decode the same
+-- log into fewer events.
 CREATE TABLE superseded AS
 WITH
   sized AS (FROM states LEFT JOIN state_sizes USING (key)),

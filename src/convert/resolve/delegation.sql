@@ -1,5 +1,5 @@
--- Finds the files of the sub-agents that a Pi session reports on. The parent repeats each one's spend as a sum, or its
--- messages whole, and names its file only by a path on the author's computer, if at all.
+-- Matches a Pi session to the logs of its sub-agents, so that their tokens count once. The parent repeats each one's
+-- usage as a sum, or its messages in full, and names its file only by a path on the author's computer, if at all.
 -- Makes: delegations, delegators.
 
 CREATE TABLE reported_runs AS
@@ -30,7 +30,7 @@ FROM (
 JOIN kept USING (key)
 WHERE agent = 'pi' AND key = host_key;
 
--- The session that a sub-agent's sub-agent lies below.
+-- For nested sub-agents: the session in whose folder each one's file lies.
 CREATE TABLE nestings AS
 SELECT DISTINCT child.key, parent.key AS parent_key
 FROM pi_files child
@@ -75,7 +75,7 @@ SELECT key, parent_key, seq, usage_seq, inside_key, is_inherited, reported_at
 FROM (FROM by_name UNION FROM by_spend) JOIN runs USING (run)
 WHERE key <> host_key;
 
--- The copy inside the parent gives way to a file that is as complete, and so do the copies inside that copy.
+-- A sub-agent's own file replaces the copy inside its parent if it is as complete. Copies nested in that copy go too.
 DELETE FROM kept USING (
   SELECT inside.host_key, inside.id_path
   FROM delegations d
@@ -86,7 +86,7 @@ DELETE FROM kept USING (
 ) copies
 WHERE kept.host_key = copies.host_key AND starts_with(kept.id_path || '/', copies.id_path || '/');
 
--- A copied call did not start the child a second time.
+-- A fork's copy of the call that started a child does not make the fork its parent.
 CREATE TABLE delegators AS
 FROM (
   SELECT key, parent_key, seq FROM delegations WHERE is_inherited IS NOT TRUE
@@ -95,7 +95,7 @@ FROM (
 )
 WHERE parent_key IN (SELECT key FROM kept);
 
--- A file that lay elsewhere did not show by itself that an agent wrote its prompts.
+-- The decoder could not tell that this file is a sub-agent's, so its prompts are marked as an agent's only now.
 UPDATE staged_events e SET author = 'agent'
 FROM (SELECT key, max(reported_at) AS reported_at FROM delegations GROUP BY key) d
 WHERE e.key = d.key AND author = 'human' AND NOT is_inherited AND timestamp <= reported_at;

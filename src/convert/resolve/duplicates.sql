@@ -1,7 +1,7 @@
--- Decides which sessions are the same one seen twice. A session inside another's records shares its host's fate.
+-- Finds the sessions that were seen twice, and picks the copy to keep. Sub-agents are kept or dropped with their host.
 -- Makes: duplicates, dropped, kept.
 
--- A result file may have gone while its log stayed.
+-- `task` and `reward` come from a file beside the log. If that file is gone, an earlier state still has them.
 UPDATE staged_sessions s SET task = coalesce(s.task, earlier.task), reward = coalesce(s.reward, earlier.reward)
 FROM (
   SELECT fuller, arg_max(COLUMNS(['task', 'reward']), earlier_state)
@@ -12,8 +12,8 @@ FROM (
 ) earlier
 WHERE s.key = fuller;
 
--- The spend of sessions that share an id, and the marks by which one copy of a response knows another. A growing log
--- can gain a response's id or total after its first line, so any one mark is enough.
+-- The responses of sessions that share an id, each with its marks. A growing log can gain a response's id or total
+-- after its first line, so two responses are the same if any one mark is.
 CREATE TABLE rival_responses AS
 SELECT s.host_key, host.agent, host.id, host.origin, e.key, e.seq, [
   'id ' || strong_id(e.response_id),
@@ -45,7 +45,7 @@ LEFT JOIN (
 
 CREATE TABLE duplicates AS
 WITH RECURSIVE
-  -- Plain copies go first, so that a thousand uploads of one log are not compared in pairs.
+  -- Exact copies are grouped first, so that a thousand uploads of one log are not compared in pairs.
   equal AS (
     SELECT key, rank, min(rank) OVER (PARTITION BY agent, id, origin, fingerprint) AS better FROM hosts WHERE id_is_global
   ),
@@ -60,7 +60,7 @@ WITH RECURSIVE
     WHERE b.rank < a.rank
     GROUP BY ALL
   ),
-  -- The dataset has the only copy of these, so every prompt and result counts, and not the responses alone.
+  -- Sessions whose logs are gone. Equal responses are not enough to drop one: covers.sql must have found all its steps.
   irreplaceable AS (
     SELECT rank FROM hosts JOIN states USING (key) WHERE is_absent AND key NOT IN (SELECT lesser FROM covers)
   ),
@@ -76,7 +76,8 @@ WITH RECURSIVE
     UNION ALL
     SELECT rank, min(rank) OVER (PARTITION BY agent, digest) FROM hosts WHERE digest IS NOT NULL
     UNION ALL
-    -- A stream or a conversion beside a more direct record, and a copy that holds no response at all.
+    -- Of sessions with one id, the agent's own log beats a captured stream or a third party's conversion, and any copy
+    -- beats one with no response.
     SELECT a.rank, b.rank
     FROM hosts a
     JOIN (FROM hosts WHERE id_is_global QUALIFY rank = min(rank) OVER (PARTITION BY agent, id)) b USING (id)
@@ -96,8 +97,8 @@ FROM (SELECT rank, min(better) AS better FROM followed GROUP BY rank)
 JOIN hosts loser USING (rank)
 JOIN (SELECT key, rank AS better FROM hosts) keeper USING (better);
 
--- A duplicate from an earlier run may also be part of a better session that was not there then. Its events are gone,
--- but a log that holds its first and its last response holds those between.
+-- A duplicate dropped in an earlier run may belong with a better session that is new in this one. Only the marks of its
+-- first and last response were saved (`ends`), but a log that holds both holds those between.
 UPDATE earlier_duplicates SET key = better_key
 FROM (
   WITH held AS (
@@ -133,7 +134,7 @@ WITH every AS (
   LEFT JOIN (
     SELECT key, [arg_min(marks, seq), arg_max(marks, seq)] AS ends FROM rival_responses GROUP BY key
   ) USING (key)
-  -- A state that its file has left behind is not that file's duplicate.
+  -- An earlier state is no longer in any file, so it is not reported as a duplicate.
   WHERE earlier_state IS NULL
   UNION ALL
   SELECT coalesce(keeper_key, key), file_key, position, n_sessions, task, reward, origin, ends

@@ -1,4 +1,4 @@
--- Completes each session's place in its family.
+-- Works out each session's parent and root. A family is a root session with all that descend from it.
 -- Makes: family.
 
 -- A session that declares no parent is a fork of the one that owns its last copied response.
@@ -53,7 +53,7 @@ WITH RECURSIVE
     WHERE is_inherited
     GROUP BY key
   ),
-  -- Downwards from the tops, so sessions that name each other as parents are never reached and cannot loop.
+  -- Walks down from the roots, so sessions that name each other as parents are never reached and cannot loop.
   descent AS (
     SELECT key, coalesce(root_id, parent_id, session_id) AS root_session_id FROM named ANTI JOIN elders USING (key)
     UNION ALL

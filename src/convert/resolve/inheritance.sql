@@ -1,4 +1,5 @@
--- A Codex fork restamps what it copies and may not say where the copy ends. With the parent at hand, compare the two.
+-- A Codex fork copies its parent's history with new timestamps, and may not say where the copy ends. If the parent's
+-- log is here too, comparing the two finds that place.
 -- Makes: boundaries, the first own `seq` of each such fork.
 
 CREATE TABLE boundaries AS
@@ -23,7 +24,7 @@ prefixes AS (
   WHERE seq < first_own
   GROUP BY ALL
 ),
--- Totals show the first own response. The fork's own part starts at the prompt that it answers.
+-- Running token totals show which response is the fork's first own. Its own part starts at the prompt before that.
 prompted AS (
   SELECT p.key, is_turn, CASE WHEN is_turn THEN first_own ELSE coalesce(max(e.seq), first_own) END AS first_own
   FROM prefixes p

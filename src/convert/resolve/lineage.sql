@@ -7,7 +7,7 @@ SELECT
   min(timestamp) FILTER (is_inherited AND type = 'assistant_message') AS first_copied_time
 FROM staged_events GROUP BY key;
 
--- Pointers from a parent to a child in another file. A copied call did not start the child a second time.
+-- Pointers from a parent to a child in another file. A fork's copy of the call that started the child does not count.
 CREATE TABLE pointers AS
 WITH links AS (
   SELECT key, agent, source_dataset,
@@ -67,7 +67,8 @@ SELECT
   proposed.* EXCLUDE (host_id, nth), first_time, last_time, first_copied_time
 FROM proposed LEFT JOIN spans USING (key);
 
--- The session that `parent_id` names. An id that is not unique by form must be in the same folder, or be the only one.
+-- The session that `parent_id` names. Unless that id is globally unique, the parent must be in the same folder, or be
+-- the only session with the id.
 CREATE TABLE declared AS
 SELECT child.key, parent.key AS parent_key
 FROM named child
@@ -75,7 +76,7 @@ JOIN (SELECT *, CASE WHEN key = host_key THEN id ELSE session_id END AS known_as
   ON parent.known_as = child.parent_id AND parent.key <> child.key
 WHERE parent.id_is_global OR (
   parent.agent = child.agent AND parent.source_dataset IS NOT DISTINCT FROM child.source_dataset
-  -- A namesake that was not running when the copied work was done is a stranger.
+  -- A session with that id cannot be the parent if it was not running when the copied responses were given.
   AND (child.copies_are_faithful AND child.first_copied_time NOT BETWEEN parent.first_time AND parent.last_time) IS NOT TRUE
 )
 QUALIFY 1 = row_number() OVER (

@@ -16,17 +16,17 @@ export interface Listing {
 
 const LOCAL_SERVER =
   /^(?:ollama(?:[-_](?:chat|local))?|lm[-_ ]?studio|llama[-_.]?(?:cpp|server|swap|file)|(?:hosted_)?vllm|sglang|o?mlx(?:[-_]lm)?|local(?:ai|host)?|jan|oss)$/i;
-/** Only their makers can run these, so whoever else offers one passes it on, a server on this machine too. */
+/** Only their makers can run these models, so even a local server that offers one is a proxy to the paid API. */
 const CLOSED_WEIGHTS = /^(?:claude|gemini|grok|gpt-\d|o\d)/i;
 /** A size tag, a quantization or a distillation: not the model that its maker sells under a like name. */
 const OTHER_BUILD = /:|distill|gguf|mlx|awq|gptq|\bq\d_|\dbit\b/i;
-/** Logs also use these names for the protocol, whoever serves it. */
+/** Logs also give these as the provider when they only mean the API's dialect. */
 const PROTOCOLS = new Set(['openai', 'anthropic']);
 const BEDROCK_ID = /^(?:[a-z][a-z\d-]*\.){1,2}[a-z]/;
 /** A context size, or OpenRouter's way to choose a route. */
 const SAME_MODEL_SUFFIX = /\[\w+\]$|:(?:nitro|floor|online|exacto|thinking|beta)$/;
 
-/** Run on the user's own hardware, or offered for nothing. */
+/** Whether the model runs on the user's own hardware, or is offered for nothing. */
 export function isFree(model: string, provider: string | null): boolean {
   if (/[:-]free$/i.test(model)) return true;
   const parts = model.split('/');
@@ -45,7 +45,7 @@ export function findListing(model: string, provider: string | null): Listing | n
   return null;
 }
 
-/** Whoever served the model comes first. Its maker's price stands in only where it is likely to be the same. */
+/** Where to look for a price, best first: the provider that served it, then its maker if that is likely the same. */
 function* placesToLook(id: string, provider: string | null): Generator<[name: string, provider?: string]> {
   const parts = id.split('/');
   const name = parts.at(-1) as string;

@@ -1,8 +1,9 @@
--- Finds the events that belong to another session.
+-- Finds the replays: events that a session copied from another, and whose tokens must not count twice.
 -- Makes: replays, copies.
 
 CREATE TABLE marked_replays AS
--- Sessions that name each other as parents would each leave the work to the other. They are never reached from a top.
+-- Events that the log itself marks as copied. Sessions that name each other as parents would both disown the work, so
+-- `heirs` holds only those that can be reached from a root.
 WITH RECURSIVE heirs AS (
   SELECT key FROM declared WHERE parent_key NOT IN (SELECT key FROM declared)
   UNION ALL
@@ -20,7 +21,8 @@ WITH spend AS (
   SELECT
     key, seq, type, model, input_tokens, cache_read_tokens, cache_write_tokens, output_tokens, is_inherited,
     strong_id(response_id) AS id,
-    -- Parallel runs of one task can share a whole second and a prompt, so a coarse time needs the same answer too.
+    -- Parallel runs of one task can send the same prompt in the same second. So where times are whole seconds, the size
+    -- of the answer must match too.
     epoch_ms(timestamp) || CASE WHEN epoch_ms(timestamp) % 1000 = 0 THEN concat(' ', output_tokens, ' ', n_chars) ELSE '' END
       AS moment
   FROM marked_events ANTI JOIN marked_replays USING (key, seq)
@@ -37,7 +39,8 @@ identified AS (
 )
 SELECT r.*, first_value(r.key) OVER (
   PARTITION BY r.identity
-  -- A sub-agent that repeats its parent's history starts at the same time and ends first, yet owns none of it.
+  -- The oldest session owns it, except that a parent beats its child: a sub-agent that repeats its parent's history
+  -- starts at the same time and ends first.
   ORDER BY r.is_inherited, above.key IS NOT NULL, s.created_at, s.last_time, s.session_id
 ) AS owner_key
 FROM identified r
@@ -58,7 +61,8 @@ WITH RECURSIVE
     SELECT key, seq, prev_seq, cause_seq, type, event_id, timestamp, is_inherited
     FROM staged_events SEMI JOIN suspects USING (key)
   ),
-  -- Unbroken stretches of a branch. Walking these takes a step per branch, not per event.
+  -- All that precedes a copied response on its branch is copied too. The walk back goes by stretches of consecutive
+  -- events, so it takes one step for each branch and not for each event.
   stretches AS (
     SELECT key, seq AS first_seq, lead(seq, 1, 2147483647) OVER (PARTITION BY key ORDER BY seq) AS end_seq, prev_seq
     FROM suspect_events WHERE prev_seq IS DISTINCT FROM seq - 1
@@ -84,7 +88,7 @@ WITH RECURSIVE
     -- An OpenCode fork gives its copies new ids.
     WHERE theirs.event_id = e.event_id OR e.is_inherited
   ),
-  -- A response that no other session holds stays own wherever it stands, or its tokens would be counted nowhere.
+  -- A response that this session owns is never a replay, even before a copied one, or its tokens would count nowhere.
   response_replays AS (
     (FROM before_a_copy UNION FROM same_record) EXCEPT (SELECT key, seq FROM responses WHERE key = owner_key)
   ),

@@ -1,4 +1,9 @@
-// From the staged tables to the finished ones. The work is in resolve/*.sql.
+// From the staged tables to the finished ones. The work is in the .sql files here, which share these terms:
+// - `key` numbers a session within this run. It depends on thread timing, so nothing may be ordered by it.
+// - A host is a session at the top of its log. Sub-agents logged inside it have its key as their `host_key`.
+// - A base is a dataset being updated or merged. Its sessions are carried: staged again beside the new ones.
+// - A replay is an event that a session copied from another, its owner, as a fork does. Other events are its own.
+// - A mark is a string by which two copies of an event are matched: an id, a time or a token total.
 
 import type { DuckDBConnection } from '@duckdb/node-api';
 import { DatasetWriter } from '../../dataset/writer.js';

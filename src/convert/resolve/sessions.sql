@@ -51,7 +51,7 @@ SELECT
   family.* EXCLUDE (key),
   answered.model, answered.provider, started_at, ended_at, cost_total,
   input_tokens, cache_read_tokens, cache_write_tokens, cache_write_1h_tokens, output_tokens, reasoning_tokens,
-  -- With no turn of its own, a session has none left open.
+  -- A session with no turn of its own cannot have ended in the middle of one.
   coalesce(s.ending, t.ending, 'completed') AS ending,
   coalesce(t.n_events, 0) AS n_events,
   coalesce(COLUMNS(['n_turns', 'n_responses', 'n_tool_calls', 'n_errors', 'n_unpriced', 'n_partial_usage']), 0),

@@ -3,7 +3,7 @@ CREATE MACRO strong_id(id) AS
   CASE WHEN length(id) >= 8 AND NOT regexp_full_match(id, '[A-Za-z_-]*\d{1,6}') THEN id END;
 
 CREATE MACRO folder_of(path) AS regexp_replace(path, '[^/]*$', '');
--- A log names another file as it was called before both were compressed.
+-- Logs refer to each other by the names that they had before someone compressed them.
 CREATE MACRO plain_name(path) AS regexp_replace(path, '\.(gz|zstd?)$', '');
 
 CREATE MACRO sum_dollars(amount) AS sum(amount::DECIMAL(18, 10))::DOUBLE;
@@ -11,7 +11,7 @@ CREATE MACRO sum_dollars(amount) AS sum(amount::DECIMAL(18, 10))::DOUBLE;
 -- Prices change by the day, and for some providers by the half hour. -1 stands for an unknown time.
 CREATE MACRO price_slot(at_time) AS coalesce(epoch_ms(at_time) // 1800000 * 1800000, -1);
 
--- A usage column: nothing on a replay, else the correction if there is one, else as logged.
+-- The final value of a token or cost column: NULL on a replay, else the correction if there is one, else as logged.
 CREATE MACRO counted(replay, correction, corrected, logged) AS
   CASE WHEN replay IS NOT NULL THEN NULL WHEN correction IS NOT NULL THEN corrected ELSE logged END;
 

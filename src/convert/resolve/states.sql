@@ -2,7 +2,8 @@
 -- This picks the sessions to compare. covers.sql compares them, once `step_texts` holds a hash of their text.
 -- Makes: states, text_rivals.
 
--- One row for each host. `base` is NULL if it was read just now. An absent one is no longer in its log, or has none.
+-- One row for each host. `base` is NULL if it was read just now. `is_absent` says that its log is gone or no longer
+-- holds it, so the dataset may have the only copy.
 CREATE TABLE states AS
 SELECT
   key, agent, id, id_is_global, origin, log_id, created_at, digest, earlier_state, base,
@@ -14,7 +15,7 @@ WHERE key = host_key;
 CREATE TABLE text_rivals AS
 WITH
   local_ids AS (FROM states WHERE NOT id_is_global),
-  -- What two runs both saw has not changed, however much it resembles something else.
+  -- A session whose digest two runs both saw has not changed, so it needs no comparing.
   unchanged AS (
     SELECT digest
     FROM (SELECT digest, -1 AS base FROM states WHERE base IS NULL UNION ALL FROM earlier_digests)
@@ -25,7 +26,7 @@ FROM (FROM local_ids ANTI JOIN unchanged USING (digest))
 WINDOW same_id AS (PARTITION BY agent, id)
 QUALIFY bool_or(is_absent) OVER same_id AND count(DISTINCT coalesce(base, -1)) OVER same_id > 1
 UNION ALL
--- With an id and a start time to go by, a backup is known for an earlier state wherever it lies.
+-- Sessions with the same id and start time are compared whatever their files, which catches an older backup of a log.
 SELECT key, 'started ' || epoch_ms(created_at)
 FROM local_ids
 WHERE log_id IS NOT NULL AND created_at IS NOT NULL

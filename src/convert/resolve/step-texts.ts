@@ -1,4 +1,4 @@
-// Makes `step_texts`, a hash of the text of each event that resolve/covers.sql compares. Most conversions have none.
+// Makes `step_texts`: a hash of the text of each event that covers.sql compares. Most conversions compare none.
 import type { DuckDBConnection } from '@duckdb/node-api';
 import type { StoredDataset } from '../../dataset/manifest.js';
 import { readParquet } from '../../duckdb/parquet.js';

@@ -34,7 +34,8 @@ WHERE (SELECT since IS NULL AND until IS NULL FROM period) OR key IN (
   WHERE coalesce(timestamp >= since, since IS NULL) AND coalesce(timestamp < until, until IS NULL)
 );
 
--- Own prompts, as bits in blocks of 60 events. A row for each event would make a join too large to stay in memory.
+-- An event's `turn` counts the own prompts up to it. They are kept as bit masks, one for each 60 events, because a row
+-- for each event would make a join too large to stay in memory.
 CREATE TABLE turn_blocks AS
 SELECT key, block, prompt_bits, coalesce(sum(bit_count(prompt_bits)) OVER before, 0)::INTEGER AS earlier_prompts
 FROM (SELECT key, unnest(range(n_events // 60 + 1)) AS block FROM chosen)
@@ -63,7 +64,7 @@ WITH priced AS (
     AND rates.service_tier IS NOT DISTINCT FROM e.service_tier
     AND rates.inference_region IS NOT DISTINCT FROM e.inference_region
     AND rates.slot = price_slot(coalesce(e.timestamp, s.created_at))
-    -- A remainder adds up many requests, so its size says nothing of theirs.
+    -- A `remainder` row adds up many requests, so it must not get the higher rate for one long prompt.
     AND CASE WHEN e.subtype = 'remainder' THEN 0 ELSE coalesce(e.prompt_tokens, 0) END BETWEEN min_prompt AND max_prompt
 ),
 costed AS (
@@ -104,7 +105,7 @@ unknowns AS (
   SELECT file_key, count(*) AS n_unknown FROM staged_events JOIN decoded USING (key)
   WHERE type = 'unknown' AND earlier_state IS NULL GROUP BY file_key
 )
--- A carried file has its earlier counts, which hold where the sessions behind them are no longer at hand.
+-- A carried file keeps its earlier counts where the sessions that they counted are no longer staged.
 SELECT f.* REPLACE (
   CASE WHEN present.n_sessions = 0 THEN if(n_kept = 0, 'duplicate', 'skipped') ELSE status END AS status,
   CASE WHEN present.n_sessions = 0 AND n_kept > 0 THEN 'no activity in the period asked for' ELSE reason END AS reason,

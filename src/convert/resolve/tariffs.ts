@@ -13,7 +13,10 @@ export interface Use {
 
 type Kind = 'input' | 'cache_read' | 'cache_write' | 'cache_write_1h' | 'output' | 'reasoning';
 
-/** Dollars per million tokens at one time, or factors on them. Once a prompt is longer than a step, all of it costs more. */
+/**
+ * Dollars per million tokens at one time, or factors on them. A step is a prompt size past which all of a request costs
+ * more.
+ */
 export interface Rates {
   steps: number[];
   of(kind: Kind, promptTokens: number): number;
@@ -76,7 +79,8 @@ function tierFactor(listing: Listing | null, tier: string): Tariff | null {
     const factor = tier === 'fast' && FAST_MODE.get(claude ?? '');
     return factor ? flat(factor) : null;
   }
-  // The data dates a tier's prices from the day they were checked. Earlier requests get the ratio of that day.
+  // The price data starts a tier's prices on the day they were checked. Earlier requests get that day's ratio of tier
+  // price to standard price.
   const firstKnown = Math.min(
     ...variants.map(({ constraint }) => (constraint?.type === 'start_date' ? Date.parse(constraint.start_date) : 0)),
   );

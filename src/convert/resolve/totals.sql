@@ -1,4 +1,4 @@
--- Squares the totals that a log reports with the responses that they cover.
+-- Some logs report totals as well as responses. This corrects each total so that a sum counts every token once.
 -- Adds to: replays, corrections.
 
 -- What is left of a parent's sum for a sub-agent, once the sub-agent's own file is counted.

@@ -1,5 +1,5 @@
--- Some streams may name no session. Such a stream is the twin of a log if logs hold every random id that the provider gave
--- its calls and responses: no second run is given the same ones.
+-- A captured output stream may not name its session. It is the twin of a log, and so a duplicate, if logs hold every
+-- random id that the provider gave its calls and responses: no second run gets the same ones.
 -- Makes: twins.
 
 -- Not `Shell:0`, `call_1_0` or a counter padded with zeros.
@@ -31,7 +31,7 @@ marked AS (
   )
   WHERE mark IS NOT NULL
 )
--- A fork holds the same ids as its origin.
+-- Several logs can match, because a fork holds the same ids as its parent. The original is preferred.
 SELECT stream.key, first(
   log.key ORDER BY log.is_stream NULLS LAST, stream.seq DESC, log.is_inherited, log.created_at,
     log.source_dataset, log.source_file, log.position

@@ -1,7 +1,7 @@
 -- Finds the rows whose usage differs from what their own log says.
 -- Makes: corrections.
 
--- An owner takes the usage of its fullest copy.
+-- A log can miss a response's final token count that a copy of it has. The owner takes the counts of the fullest copy.
 CREATE TABLE corrections AS
 WITH fullest AS (
   SELECT identity, key, seq, output_tokens FROM copies JOIN (SELECT key, session_id FROM named) USING (key)

@@ -37,7 +37,7 @@ export interface Update {
   prune: boolean;
   /** Only counts what pruning would lose, and writes nothing. */
   isTrial: boolean;
-  /** Repositories whose files are not among the inputs, yet are not gone. */
+  /** Repositories that were not listed this time. Their files must not be taken for deleted. */
   unlisted: readonly string[];
   /** The rows must be resolved again even if no file has changed. */
   hasNewSettings: boolean;
@@ -49,7 +49,7 @@ export interface Update {
 export interface NumberedFile {
   key: number;
   file: InputFile;
-  /** In an update, the `checksum` that the ledger has for its name. */
+  /** In an update, the `checksum` that the `files` table has for this name. */
   earlierChecksum?: string | undefined;
 }
 
@@ -66,7 +66,7 @@ export interface WorkerSetup {
   settings: ConvertSettings;
   scratch: string;
   counters: BigInt64Array<SharedArrayBuffer>;
-  /** Returns the buffers of written batches. Fresh ones would cost page faults here and full collections there. */
+  /** Carries the buffers of written batches back for reuse. New ones would cost page faults and garbage collections. */
   spares: MessagePort;
 }
 
@@ -84,7 +84,7 @@ export type ToWorker = NumberedFile[] | null;
 
 export interface FileResult {
   key: number;
-  /** Null for a sound archive, whose members stand in for it. */
+  /** Null for an archive that unpacked well: its members get the reports. */
   report: FileReport | null;
   bytesRead: number;
   /** Null for a database, which is not read from start to end. */

@@ -1,4 +1,5 @@
-// The tables as decoders leave them: one file at a time, before copies and lineage are resolved.
+// The staged tables, which hold what decoders found before duplicates and parents are resolved, and the sink that fills
+// them in each worker.
 
 import { type Batch, BatchBuilder, type FlatLayout } from '../../columns/batch.js';
 import { Event, hasContent } from '../../decode/event.js';

@@ -1,4 +1,4 @@
-// One input file, whatever it turns out to be: a log, a store of rows, or an archive.
+// Decodes one input file, whatever it turns out to be: a log, a database or Parquet file of rows, or an archive.
 import { closeSync, createReadStream, openSync, rmSync } from 'node:fs';
 import { basename, dirname, join, relative, sep } from 'node:path';
 import { writeFailure } from '../../dataset/write-failure.js';
@@ -89,7 +89,7 @@ export async function decodeFile(
       isText = true;
       return decoder.report();
     }
-    // A ZIP file and a store are read by seeking, which takes a plain file.
+    // ZIP files and containers of rows are read by seeking, so one that is compressed or piped is first copied to disk.
     const isCopied = !isTar(head) && (wasWrapped || file.bytes === null);
     if (isCopied) {
       copies.push(copy);

@@ -25,7 +25,10 @@ export class ModelView {
   }
 }
 
-/** A pruned result still answers its call, and a rewritten response keeps its calls. */
+/**
+ * What the model sees where a `context` event rewrites `old`: the old event with the new text. So a shortened result
+ * still answers its call, and a rewritten response keeps its calls.
+ */
 function standIn(event: SessionEvent, old: SessionEvent): SessionEvent {
   if (event.type !== 'context' || event.role !== old.role || old.role === 'user' || old.role === 'system') return event;
   const { content_text, thinking, tool_input } = event;

@@ -1,7 +1,7 @@
 import { isToolList, type SessionEvent } from '../load/event.js';
 import { ModelView } from './view.js';
 
-/** A stretch in which the model's view only grew. */
+/** A stretch of a session in which the model's context only grew, so that it can be one training example. */
 export interface Window {
   /** The view at its end. */
   events: SessionEvent[];

@@ -1,7 +1,10 @@
 // A fork's log may refer to its parent's history instead of copying it. The model saw that history all the same.
 import { isStanding, type SessionEvent } from './event.js';
 
-/** `lender_id` holds history of `session_id`, up to `last_seq`. Its parent has depth 1. A NULL `last_seq` is a gap. */
+/**
+ * `session_id` borrows the events of `lender_id` up to `last_seq`, which is NULL if that session is missing. `depth` is
+ * 1 for its parent, 2 for the parent's parent, and so on.
+ */
 export const CREATE_LENDERS = `
   CREATE TABLE lenders AS
   WITH RECURSIVE
@@ -32,7 +35,7 @@ export function joinHistories(histories: readonly SessionEvent[][]): SessionEven
     const events = depth ? lastBranch(history).map((event) => borrowed(event, shifts[depth] as number)) : history;
     for (const event of events) {
       if (!isStanding(event) && event.type !== 'compaction') continue;
-      // A log cannot name what it replaces in history that it does not hold.
+      // A compaction or a new system prompt also replaces borrowed events, which its own log could not name.
       const replaced = joined.filter((old) => (isStanding(event) ? old.subtype === event.subtype : !isStanding(old)));
       if (replaced.length) event.replaces = [...replaced.map(({ seq }) => seq), ...(event.replaces ?? [])];
     }
@@ -41,7 +44,7 @@ export function joinHistories(histories: readonly SessionEvent[][]): SessionEven
   return joined;
 }
 
-/** The lender may since have abandoned that branch, so `is_active` does not tell. */
+/** The branch that leads to the last borrowed event. `is_active` cannot tell, as the lender may have left it since. */
 function lastBranch(events: readonly SessionEvent[]): SessionEvent[] {
   const branch = new Set<number>();
   for (let at = events.at(-1); at; at = at.prev_seq === null ? undefined : events[at.prev_seq]) branch.add(at.seq);

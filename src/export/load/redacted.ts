@@ -6,11 +6,14 @@ import { redactorOptions } from '../options.js';
 const KNOWN_FILE = 'known.bin';
 const JSON_FIELDS = new Set(['tool_input', 'details']);
 const CONTENT_FIELDS = new Set(['content_text', 'thinking', ...JSON_FIELDS]);
-/** These hold tracetab's own words, which the export goes by. */
+/** These columns hold tracetab's own fixed values, on which the export depends, so they are never redacted. */
 const OWN_FIELDS = new Set(['type', 'role', 'stop_reason', 'outcome', 'split']);
 const OWN_SUBTYPES = new Set(['tools', 'system_prompt']);
 
-/** Makes the tables `known` and `marked` from all that the chosen sessions hold, whether it is to be exported or not. */
+/**
+ * Finds the secrets in the chosen sessions, also in text that is not exported. Makes the tables `known` (each session's
+ * secrets) and `marked` (the events that hold any).
+ */
 export async function learnFromSessions(exporter: Exporter): Promise<void> {
   const [{ createKnownTables }, { readerOf }, { RedactorPool }] = await Promise.all([
     import('../../redact/known-tables.js'),

@@ -17,7 +17,10 @@ export interface LoadedSession extends RowOf<'sessions'> {
 }
 
 export interface SessionQuery {
-  /** The sessions to read: the columns of `kept`, any others that the caller wants, and `place`, which orders them. */
+  /**
+   * A query for the sessions to read: the columns of `kept`, any others that the caller wants, and `place`, their
+   * order.
+   */
   queue?: string;
   /** Which events to read, as an SQL condition. */
   events: string;
@@ -32,7 +35,7 @@ export const IN_ID_ORDER = 'SELECT *, row_number() OVER (ORDER BY session_id) AS
 /** The events that make up what the model saw on the active branch. */
 export const SEEN = "is_active AND (role IS NOT NULL OR replaces IS NOT NULL OR type = 'compaction')";
 
-/** Each session in the queue, and each that lends it history. */
+/** Each session in the queue at depth 0, and the ancestors whose history it refers to: see borrowed.ts. */
 const PARTS = `(
   SELECT place::INTEGER AS place, 0 AS depth, session_id, NULL AS last_seq FROM queue
   UNION ALL

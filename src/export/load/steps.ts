@@ -16,7 +16,10 @@ export interface Step {
   calls: StepCall[];
 }
 
-/** Calls and results whose cause is not among `events` go with it. A result that never had a call is a step. */
+/**
+ * Groups events into steps. A call or result whose cause is not among `events` is left out, but a result that never had
+ * a call is a step of its own.
+ */
 export function stepsOf(events: readonly SessionEvent[], idOf = (call: SessionEvent) => call.tool_call_id): Step[] {
   const steps: Step[] = [];
   const responses = new Map<number | null, Step>();

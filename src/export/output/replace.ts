@@ -14,7 +14,7 @@ import type { ExportReport } from '../report.js';
 import type { OutputNames } from './names.js';
 
 export interface Stage {
-  /** Stands in for `names.parent`. */
+  /** Files are written here first, and then moved into `names.parent`. */
   folder: string;
   /** Where the report goes. It is moved last. */
   report: string;
@@ -48,7 +48,7 @@ export function replaceExport(
       if (!overwrite) for (const target of targets) await refuseAny(target);
 
       for (const { path } of targets.filter(({ hasTables }) => hasTables)) {
-        // An export of version 0.1.0 does not say that it is no archive, but its report does.
+        // Version 0.1.0 did not mark exported tables as safe to replace. The export's report shows that they are.
         const isExport = earlier.length > 0 && !(await readManifest(path).catch(() => null))?.is_archive;
         if (!isExport) await refuseLosingOnlyCopies(path, scratch, { options: { signal }, canPrune: false });
       }

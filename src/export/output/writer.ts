@@ -12,9 +12,9 @@ import { Lines, readLines } from './lines.js';
 import type { OutputNames } from './names.js';
 import { type Stage, staged } from './replace.js';
 
-/** Takes what the formats make, writes it to the stage, and counts it. */
+/** Takes the rows and documents of an export, writes them to the staging folder, and counts them for the report. */
 export class ExportWriter {
-  /** By their paths in the layout. */
+  /** The open files, by their names in the output. */
   private readonly open = new Map<string, Lines>();
   private lateDrops: [place: number, reason: SessionReason][] = [];
 

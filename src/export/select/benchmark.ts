@@ -8,7 +8,7 @@ import { GramIndex } from './gram-index.js';
 import { gramsOf, stringsIn, wordsOf } from './words.js';
 
 const GRAM = 12;
-/** A text that is shorter than a gram must be quoted whole. Below this it would be met by chance. */
+/** A text shorter than one n-gram must be quoted whole. With fewer words than this it would match by chance. */
 const SHORTEST = 8;
 const SECOND_BASE = 0x297a2d39;
 const ID_KEYS = ['id', 'instance_id', 'task_id', 'task', 'name'];

@@ -38,7 +38,10 @@ export async function dropDuplicates(exporter: Exporter): Promise<void> {
   await exporter.drop('near_duplicate', SIMILAR);
 }
 
-/** Moving a copy to its original's split would tear it from its family, or move rows that were there before it. */
+/**
+ * Drops copies that fell into another split than their original. Moving them instead would part them from their family,
+ * or move rows that an earlier export had placed.
+ */
 export async function dropStraddlingDuplicates(exporter: Exporter): Promise<void> {
   await exporter.drop(
     'duplicate_in_other_split',

@@ -13,8 +13,8 @@ import { survey } from './survey.js';
 const WITH_LENDERS = 'SELECT session_id FROM kept UNION SELECT lender_id FROM lenders';
 
 /**
- * Decides which sessions are exported and to which split, and readies their text. `material` is the events of which a
- * session needs one.
+ * Decides which sessions are exported and to which split, and readies their text. `material` is an SQL condition on
+ * events: a session with no such event has nothing to export.
  */
 export async function select(exporter: Exporter, benchmark: Benchmark | null, material: string | null): Promise<void> {
   const { format, dedup, split, sample, seed } = exporter.settings;

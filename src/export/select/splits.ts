@@ -2,8 +2,9 @@ import { literal } from '../../duckdb/text.js';
 import type { Exporter } from '../exporter.js';
 
 /**
- * A family is known by the first prompt and response of its topmost member. Unlike an id, that is the same in a copy of
- * it, and unlike its whole content, it stays the same as the family grows. All sessions count here, selected or not.
+ * A family (a root session with its forks and sub-agents) is split as one, by the first prompt and response of its
+ * root. Unlike an id, that is the same in a copy, and unlike its whole content, it stays the same as the family grows.
+ * All sessions count here, selected or not.
  */
 const FAMILIES = `
   WITH

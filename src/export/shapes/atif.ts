@@ -125,7 +125,7 @@ function resultsOf({ id, event, result }: StepCall, children: Set<Child>): objec
   ];
 }
 
-/** Points at `some` of the children, and crosses them off. */
+/** References to `some` of the children. They are removed from `children`, so that each is referred to once. */
 function refsTo(children: Set<Child>, some: readonly Child[]): object[] | undefined {
   for (const child of some) children.delete(child);
   if (!some.length) return undefined;

@@ -9,7 +9,7 @@ export const sts: SessionFormat = {
 
   reading: { events: SHOWN, extra: '{timestamp: epoch_ms(timestamp), model: model}' },
   document({ session_id, agent, agent_name, title, events }) {
-    // It cannot mark a copy, so a fork's history is left to the session that it came from.
+    // The format cannot mark an event as copied, so a fork's inherited history is exported only with its parent.
     const messages = stepsOf(events.filter((event) => !event.is_replay && !isToolList(event))).flatMap(messagesOf);
     if (!messages.length) return null;
     const header = { type: 'session', harness: agent_name ?? agent, id: session_id, name: title ?? undefined };

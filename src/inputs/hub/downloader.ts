@@ -19,7 +19,7 @@ const MAX_FAILURES_IN_A_ROW = 8;
 
 interface Repository {
   snapshot: Snapshot;
-  /** They come first, and stay until all logs are decoded. */
+  /** Sidecars are downloaded first, and stay until all logs are decoded. */
   sidecars: Bundle;
   /** Bundles that are whole, and wait for the sidecars. */
   held: Bundle[];
@@ -90,7 +90,7 @@ export class HubDownloader implements Downloader {
     signal: AbortSignal,
   ) {
     const wanted = new Set(files.map((file) => this.items.get(file) as Item));
-    // An update asks only for what changed, but a changed log still reads its unchanged neighbours.
+    // An update asks only for changed files, but their sidecars and siblings must be downloaded too.
     const bundles = new Set([...wanted].flatMap(({ repository, bundle }) => [repository.sidecars, bundle]));
     const queue = [...bundles].flatMap(({ items }) => items);
     for (const item of queue) {

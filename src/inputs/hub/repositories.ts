@@ -19,7 +19,7 @@ export interface NamedRepository {
   revision: string;
   /** Folders and files in it. An empty one stands for all. */
   paths: string[];
-  /** It was named in a way that a mistyped path also is. */
+  /** It was named as `a/b`, which could also be a mistyped path. Errors then mention both. */
   couldBePath: boolean;
 }
 
@@ -41,7 +41,7 @@ export interface RepositoryOptions extends HubOptions, FilterOptions {
   acceptsTables?: boolean;
 }
 
-/** More take a noticeable time, before any progress can be shown. */
+/** Looking up more repositories than this takes long enough to deserve a notice. */
 const MANY = 10;
 
 interface Pinned {
