@@ -1,6 +1,6 @@
 import { availableParallelism } from 'node:os';
-import { Worker } from 'node:worker_threads';
-import { abortError, messageOf, TracetabError, throwIfAborted } from '../errors.js';
+import { Piscina } from 'piscina';
+import { messageOf, TracetabError, throwIfAborted } from '../errors.js';
 import type { Answers, Cell, Job } from './cells.js';
 import { redactionKey } from './key.js';
 import type { RedactorOptions } from './redactor.js';
@@ -17,31 +17,39 @@ const JOB_CELLS = 8192;
 /** A worker has its next job at hand when it ends one. */
 const JOBS_AHEAD = 2;
 
-interface Lane {
-  worker: Worker;
-  waiting: { resolve(answers: Map<number, unknown>): void; reject(error: Error): void }[];
-}
-
 /** Redactors on worker threads, which are started as the work calls for them. */
 export class RedactorPool {
-  private readonly lanes: Lane[] = [];
-  private readonly threads: number;
-  private failure: Error | undefined;
-  private readonly onAbort = () => this.fail(abortError(this.options.signal));
+  private readonly threads: Piscina;
+  private failure: unknown;
 
   private constructor(private readonly options: PoolOptions) {
-    this.threads = options.threads ?? availableParallelism();
+    const { secrets, keepPersonal, knownFile, threads = availableParallelism() } = options;
+    this.threads = new Piscina({
+      filename: new URL('./worker.js', import.meta.url).href,
+      workerData: { secrets, keepPersonal, knownFile },
+      minThreads: 0,
+      maxThreads: threads,
+      idleTimeout: Infinity,
+      concurrentTasksPerWorker: JOBS_AHEAD,
+      execArgv: [],
+      resourceLimits: { maxYoungGenerationSizeMb: 24 },
+    }).on('error', (error) => {
+      // A thread that could not start has no job to fail.
+      this.failure ??= error;
+      this.threads.destroy();
+    });
   }
 
   static async use<T>(options: PoolOptions, work: (pool: RedactorPool) => Promise<T>): Promise<T> {
     throwIfAborted(options.signal);
     const pool = new RedactorPool(options);
-    options.signal?.addEventListener('abort', pool.onAbort);
+    const stop = () => pool.threads.destroy();
+    options.signal?.addEventListener('abort', stop);
     try {
       return await work(pool);
     } finally {
-      options.signal?.removeEventListener('abort', pool.onAbort);
-      await Promise.all(pool.lanes.map(({ worker }) => worker.terminate()));
+      options.signal?.removeEventListener('abort', stop);
+      await stop();
     }
   }
 
@@ -73,7 +81,7 @@ export class RedactorPool {
             cells.map(() => answers.get(index++)),
           );
       });
-      if (pending.length > this.threads * JOBS_AHEAD) await pending.shift()?.();
+      if (pending.length > this.threads.maxThreads * JOBS_AHEAD) await pending.shift()?.();
     };
     for await (const piece of pieces) {
       for (const row of piece) {
@@ -89,38 +97,21 @@ export class RedactorPool {
   }
 
   private submit(task: keyof Answers, cells: Cell[]): Promise<Map<number, unknown>> {
-    if (this.failure) throw this.failure;
-    const [idlest] = this.lanes.toSorted((a, b) => a.waiting.length - b.waiting.length);
-    const lane = idlest && (!idlest.waiting.length || this.lanes.length >= this.threads) ? idlest : this.startLane();
-    lane.worker.postMessage({
+    throwIfAborted(this.options.signal);
+    if (this.failure) this.fail(this.failure);
+    const job: Job = {
       task,
       key: task === 'redact' ? redactionKey() : undefined,
       texts: cells.map(([text]) => text),
       isJson: new Uint8Array(cells.map(([, isJson]) => Number(isJson))),
       knownAt: new Float64Array(cells.map(([, , knownAt]) => knownAt ?? -1)),
       isMarked: new Uint8Array(cells.map(([, , , isMarked = true]) => Number(isMarked))),
-    } satisfies Job);
-    return new Promise((resolve, reject) => lane.waiting.push({ resolve, reject }));
+    };
+    return this.threads.run(job).catch((error) => this.fail(error));
   }
 
-  private startLane(): Lane {
-    const { secrets, keepPersonal, knownFile } = this.options;
-    const worker = new Worker(new URL('./worker.js', import.meta.url), {
-      workerData: { secrets, keepPersonal, knownFile },
-      execArgv: [],
-      resourceLimits: { maxYoungGenerationSizeMb: 24 },
-    });
-    const lane: Lane = { worker, waiting: [] };
-    worker.on('message', (answers) => lane.waiting.shift()?.resolve(answers));
-    worker.on('error', (error) =>
-      this.fail(new TracetabError('CONVERSION_FAILED', `A redacting thread died: ${messageOf(error)}`)),
-    );
-    this.lanes.push(lane);
-    return lane;
-  }
-
-  private fail(error: Error): void {
-    this.failure ??= error;
-    for (const { waiting } of this.lanes) for (const { reject } of waiting.splice(0)) reject(error);
+  private fail(error: unknown): never {
+    throwIfAborted(this.options.signal);
+    throw new TracetabError('CONVERSION_FAILED', `A redacting thread died: ${messageOf(this.failure ?? error)}`);
   }
 }

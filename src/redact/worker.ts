@@ -1,11 +1,10 @@
 // A worker thread: answers each job with an entry for every text in which it found something.
-import { type MessagePort, parentPort, workerData } from 'node:worker_threads';
+import { workerData } from 'node:worker_threads';
 import type { Answers, Cell, Job } from './cells.js';
 import { KEY_VARIABLE } from './key.js';
 import { redactorsFrom } from './known-file.js';
 import { createRedactor } from './redactor.js';
 
-const port = parentPort as MessagePort;
 const plain = await createRedactor(workerData);
 const redactorAt = redactorsFrom(workerData.knownFile, plain);
 
@@ -23,7 +22,7 @@ const TASKS: { [Task in keyof Answers]: (text: string, cell: Cell) => Answers[Ta
   },
 };
 
-port.on('message', ({ task, key, texts, isJson, knownAt, isMarked }: Job) => {
+export default function answer({ task, key, texts, isJson, knownAt, isMarked }: Job): Map<number, unknown> {
   if (key) process.env[KEY_VARIABLE] = key;
   const answers = new Map<number, unknown>();
   for (const [index, text] of texts.entries()) {
@@ -32,5 +31,5 @@ port.on('message', ({ task, key, texts, isJson, knownAt, isMarked }: Job) => {
     const found = TASKS[task](text, [text, isJson[index] === 1, place < 0 ? null : place, isMarked[index] === 1]);
     if (found !== undefined) answers.set(index, found);
   }
-  port.postMessage(answers);
-});
+  return answers;
+}
