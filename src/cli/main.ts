@@ -3,14 +3,15 @@
 import { messageOf, systemCode } from '../errors.js';
 import { EXIT } from './invocation.js';
 import { run } from './run.js';
-import { errorColors, tellLabelled } from './terminal.js';
+import { errorColors } from './terminal.js';
 
 const interruption = new AbortController();
 
 // A reader such as `head` that has seen enough is no failure.
 process.stdout.on('error', (error) => {
   if (systemCode(error) !== 'EPIPE') {
-    tellLabelled('error:', `cannot write the result: ${messageOf(error)}`, errorColors.red);
+    const problem = `cannot write the result: ${messageOf(error)}`;
+    import('./notes.js').then(({ tellLabelled }) => tellLabelled('error:', problem, errorColors.red));
     process.exitCode = EXIT.failed;
   }
   interruption.abort();

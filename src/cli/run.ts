@@ -2,7 +2,7 @@ import { CommanderError } from 'commander';
 import { messageOf, TracetabError } from '../errors.js';
 import { beginInvocation, EXIT, invocation, type Streams } from './invocation.js';
 import { createProgram } from './program.js';
-import { errorColors, printable, tell, tellLabelled } from './terminal.js';
+import { errorColors, printable, tell } from './terminal.js';
 
 /**
  * Runs one command, such as `['stats', 'tokens', 'traces']`, and gives its exit code. The working folder, the
@@ -19,7 +19,8 @@ export async function run(args: readonly string[], streams: Streams, signal?: Ab
   return invocation.exitCode;
 }
 
-function reportFailure(error: unknown): number {
+async function reportFailure(error: unknown): Promise<number> {
+  const { tellLabelled } = await import('./notes.js');
   const isExpected = error instanceof TracetabError;
   const text =
     isExpected || !(error instanceof Error) ? messageOf(error) : `${error.stack}\nPlease report this as a bug.`;

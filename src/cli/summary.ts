@@ -4,7 +4,8 @@ import type { ConversionReport, Problem } from '../convert/shared/report.js';
 import { describeFailures } from '../hub/failure.js';
 import { counted, duration, grouped, size } from '../numbers.js';
 import { EXIT, invocation } from './invocation.js';
-import { errorColors, oneLine, tell, tellLabelled } from './terminal.js';
+import { tellLabelled } from './notes.js';
+import { errorColors, oneLine, tell } from './terminal.js';
 
 const MAX_LISTED = 10;
 

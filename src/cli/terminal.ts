@@ -3,7 +3,6 @@ import { once } from 'node:events';
 import pico from 'picocolors';
 import { throwIfAborted } from '../errors.js';
 import { invocation, type Streams } from './invocation.js';
-import { hanging, wrap } from './wrap.js';
 
 const STYLES = ['bold', 'dim', 'red', 'green', 'yellow', 'magenta', 'cyan'] as const;
 const painted = pico.createColors(true);
@@ -37,16 +36,6 @@ export function oneLine(text: string): string {
 /** A line for the person, on standard error. */
 export function tell(text: string): void {
   invocation.stderr.write(`${text}\n`);
-}
-
-/** Sentences for the person, broken between words on a terminal. */
-export function explain(text: string): void {
-  tell(wrap(text, screenWidth(invocation.stderr)).join('\n'));
-}
-
-/** `text` after a label such as `note:`, which may be indented. */
-export function tellLabelled(label: string, text: string, color = errorColors.dim): void {
-  tell(`${color(label)} ${hanging(text, label.length + 1, screenWidth(invocation.stderr))}`);
 }
 
 /** A result, on standard output. */

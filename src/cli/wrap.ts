@@ -1,4 +1,5 @@
 // Breaking lines between words, which a terminal does not do. A null width is for a pipe, where lines stay whole.
+import wrapAnsi from 'wrap-ansi';
 
 const MIN_ROOM = 20;
 
@@ -6,15 +7,10 @@ const MIN_ROOM = 20;
 export function wrap(line: string, width: number | null): string[] {
   const room = Math.max(MIN_ROOM, width ?? Infinity);
   if (line.length <= room) return [line];
-  const lines: string[] = [];
-  let current = '';
-  for (const word of line.trimEnd().match(/ *[^ ]+/g) ?? []) {
-    if (current && current.length + word.length > room) {
-      lines.push(current);
-      current = word.trimStart();
-    } else current += word;
-  }
-  return [...lines, current];
+  // The library would trim the indentation, so something visible stands in for it.
+  const words = line.trimStart();
+  const indent = line.slice(0, line.length - words.length);
+  return (indent + wrapAnsi('_'.repeat(indent.length) + words, room).slice(indent.length)).split('\n');
 }
 
 /** `text` for a place `indent` columns from the left edge, with its later lines starting there too. */

@@ -9,7 +9,8 @@ import { withData } from '../data.js';
 import type { ReadFlags } from '../flags.js';
 import { invocation } from '../invocation.js';
 import { jsonOf } from '../json.js';
-import { errorColors, oneLine, print, tell, tellLabelled } from '../terminal.js';
+import { tellLabelled } from '../notes.js';
+import { errorColors, oneLine, print, tell } from '../terminal.js';
 
 type Flags = ReadFlags & ExportOptions & { output: string; json?: boolean; secretsFile?: string };
 

@@ -7,8 +7,9 @@ import { readSecretsFile } from '../../redact/own-secrets.js';
 import { withAnalysisData } from '../analysis-data.js';
 import type { ReadFlags } from '../flags.js';
 import { jsonOf } from '../json.js';
+import { tellLabelled } from '../notes.js';
 import { writeOutput } from '../results.js';
-import { colors, errorColors, oneLine, print, screenWidth, tell, tellLabelled } from '../terminal.js';
+import { colors, errorColors, oneLine, print, screenWidth, tell } from '../terminal.js';
 import { hanging } from '../wrap.js';
 
 interface Flags extends ReadFlags {

@@ -6,8 +6,9 @@ import { withData } from '../data.js';
 import type { ReadFlags } from '../flags.js';
 import { invocation } from '../invocation.js';
 import { jsonOf } from '../json.js';
+import { explain } from '../notes.js';
 import { deliver } from '../results.js';
-import { explain, print, tell } from '../terminal.js';
+import { print, tell } from '../terminal.js';
 
 interface Flags extends ReadFlags {
   text?: boolean;
