@@ -9,7 +9,9 @@ import {
   readdirSync,
   readFileSync,
   rmSync,
+  statSync,
   truncateSync,
+  utimesSync,
   writeFileSync,
 } from 'node:fs';
 import { writeFile } from 'node:fs/promises';
@@ -315,16 +317,33 @@ describe.runIf(process.platform === 'linux')('faults', () => {
       expect(readdirSync(join(target, '..'))).toEqual(['file']);
     });
 
-    test("a lock is dead if its process id has been reused, and another machine's is left alone", async () => {
+    test('a lock is dead if its process id has been reused, or if another machine no longer touches it', async () => {
       const output = outputIn('old');
-      const claim = (host) => mkdirSync(join(output, WORK, `${process.pid}-1-00000000-${host}`), { recursive: true });
-      claim(encodeURIComponent(hostname()));
+      const claim = (host) => join(output, WORK, `${process.pid}-1-00000000-${host}`);
+      for (const host of [encodeURIComponent(hostname()), 'elsewhere']) mkdirSync(claim(host), { recursive: true });
+      utimesSync(claim('elsewhere'), 0, 0);
       await replaceFolder(output, true, async () => {});
       expectNoLitter(output, 'old');
-      claim('elsewhere');
-      await expect(convert(logs, output)).rejects.toThrow(
+    });
+
+    test("another machine's lock is left alone while it is touched", async () => {
+      const output = outputIn('old');
+      const claim = join(output, WORK, '1-1-00000000-elsewhere');
+      mkdirSync(claim, { recursive: true });
+      const heartbeat = setInterval(() => utimesSync(claim, new Date(), new Date()), 50);
+      await expect(convert(logs, output).finally(() => clearInterval(heartbeat))).rejects.toThrow(
         `on elsewhere. Wait for it, or if it is gone remove ${output}/${WORK}.`,
       );
+    });
+
+    test('a writer touches its private folder even while its event loop is blocked', async () => {
+      await replaceFolder(outputIn('old'), true, async ({ scratch }) => {
+        expect(statSync(scratch).mode & 0o777).toBe(0o700);
+        utimesSync(scratch, 0, 0);
+        const cell = new Int32Array(new SharedArrayBuffer(4));
+        for (let tries = 0; tries < 600 && !statSync(scratch).mtimeMs; tries++) Atomics.wait(cell, 0, 0, 100);
+        expect(statSync(scratch).mtimeMs).toBeGreaterThan(0);
+      });
     });
   });
 });
