@@ -52,7 +52,8 @@ def convert_on_spark(logs, output, work, part_bytes):
     settings = [word for name, value in ON_LOOPBACK.items() for word in ("--conf", f"{name}={value}")]
     submit = ["spark-submit", "--master", "local-cluster[2,1,1024]", *settings, ROOT / "scripts/spark/convert.py"]
     flags = ["-o", output, "--shards", str(SHARDS), "--tracetab", shlex.join(["sh", str(flaky)])]
-    environment = {**os.environ, "TRACETAB_PART_BYTES": str(part_bytes)}
+    small_parts = (ROOT / "test/support/small-parts.mjs").as_uri()
+    environment = {**os.environ, "NODE_OPTIONS": f"--import={small_parts}?bytes={part_bytes}"}
     run = subprocess.run([*submit, logs, *flags], env=environment, capture_output=True, text=True)
     if run.returncode:
         sys.exit(run.stdout + run.stderr)

@@ -1,7 +1,9 @@
-// Text is linked or copied wherever it can be. Parts are a megabyte here, and not 500.
+// Text is linked or copied wherever it can be. Parts are 14 MB here, and not 500.
+
 import { createHash } from 'node:crypto';
 import { readdirSync, rmSync, statSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
+import { pathToFileURL } from 'node:url';
 import parquet from 'parquetjs-lite';
 import { afterEach, expect, test, vi } from 'vitest';
 import { readRowGroups, writeRowGroups } from '../../dist/columns/parquet/row-groups.js';
@@ -31,7 +33,7 @@ test('large text is written by several streams into parts, and an update links t
   const folder = logFolder({ ...logs, 'copy.jsonl': logs['7.jsonl'] });
   // The brackets would be a pattern to DuckDB.
   const [parted, plain] = [join(tempFolder(), 'traces [1]'), tempFolder()];
-  vi.stubEnv('TRACETAB_PART_BYTES', '14000000');
+  vi.stubEnv('NODE_OPTIONS', `--import=${pathToFileURL('test/support/small-parts.mjs')}?bytes=14000000`);
   expect(await convert(folder, parted, { threads: 8 })).toMatchObject({ sessions: 60, duplicates: 1 });
   expect(readdirSync(content(parted)).slice(0, 2)).toEqual(['part-00000.parquet', 'part-00001.parquet']);
   const before = await inodes(parted);

@@ -4,8 +4,7 @@ import { copyFile, link, mkdir, realpath, rm, stat } from 'node:fs/promises';
 import { join } from 'node:path';
 import { type ParquetFile, type RowGroup, total, writeRowGroups } from './row-groups.js';
 
-/** The variable is for tests. */
-export const PART_BYTES = Number(process.env.TRACETAB_PART_BYTES) || 500e6;
+export const PART_BYTES = 500e6;
 /** A part ends after the row group that fills it, and a table just over the limit is not worth splitting. */
 const MAX_PART_BYTES = PART_BYTES * 1.1;
 
