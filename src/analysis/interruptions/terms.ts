@@ -1,4 +1,5 @@
 // What a correction is about, as a set of terms: stems of words, and pairs of CJK characters.
+import { stemmer } from 'stemmer';
 import { PLACEHOLDER } from '../../redact/placeholder.js';
 
 /** Words of grammar, and those with which any correction or resumption is made. */
@@ -15,14 +16,8 @@ const CJK_FILLER =
 const CJK = '\\p{scx=Han}\\p{scx=Hiragana}\\p{scx=Katakana}\\p{scx=Hangul}';
 const TOKEN = new RegExp(`(?<cjk>(?:(?=\\p{L})[${CJK}])+)|(?:(?![${CJK}])[\\p{L}\\p{M}\\p{N}])+`, 'gu');
 
-/** Enough for `adding`, `added` and `adds` to meet, and `running` and `run`. */
-function stem(word: string): string {
-  const singular = word.replace(/(?<=..)ies$/, 'y').replace(/(?<=..[^s])s$/, '');
-  return singular
-    .replace(/(?<=[aeiouy].+|^us)(?:ing|ed)$/, '')
-    .replace(/(?<=..)e$/, '')
-    .replace(/(?<=.)([^aeiou\d])\1$/, '$1');
-}
+/** Porter's rules make `ad` of `adding` but leave `add`, so every stem loses a doubled last letter. */
+const stem = (word: string) => stemmer(word).replace(/(?<=.)([^aeiou\d])\1$/, '$1');
 
 /** The distinct terms of the first `length` characters, in order. A correction makes its point before any paste. */
 export function termsOf(text: string, length = 400): string[] {
