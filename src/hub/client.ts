@@ -1,11 +1,14 @@
 // HTTP with the Hub: redirects, the token, proxies, retries and rate limits.
+
 import { setMaxListeners } from 'node:events';
 import { pipeline, Readable } from 'node:stream';
+import { buffer } from 'node:stream/consumers';
 import { setTimeout } from 'node:timers/promises';
 import { createGunzip } from 'node:zlib';
 import { type Dispatcher, EnvHttpProxyAgent, request } from 'undici';
 import { abortError, TracetabError, throwIfAborted } from '../errors.js';
 import { tryParse } from '../read/json.js';
+import { decodeText } from '../read/text.js';
 import { VERSION } from '../version.js';
 import { findToken, type HubOptions, hubEndpoint, isOffline, timeoutMs } from './environment.js';
 import { connectionFailure, failureOf, type Headers, HubFailure, transient } from './failure.js';
@@ -189,9 +192,7 @@ export async function withHub<T>(options: HubOptions, use: (hub: HubClient) => P
 }
 
 export async function textOf(body: AsyncIterable<Buffer>): Promise<string> {
-  const chunks: Buffer[] = [];
-  for await (const chunk of body) chunks.push(chunk);
-  return Buffer.concat(chunks).toString();
+  return decodeText(await buffer(body));
 }
 
 function addressOf(reference: string, base: URL): URL {

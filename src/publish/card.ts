@@ -10,7 +10,7 @@ import type { Publication } from './publication.js';
 export const CARD = 'README.md';
 const BEGIN = '<!-- tracetab push rewrites the text from here -->';
 const END = '<!-- to here, and keeps the rest -->';
-const FRONT_MATTER = /^\ufeff?\s*---\r?\n(.*?\n)??---[ \t]*(?:\r?\n|$)/s;
+const FRONT_MATTER = /^\s*---\r?\n(.*?\n)??---[ \t]*(?:\r?\n|$)/s;
 const TAGS = ['tracetab', 'coding-agents'];
 
 /** `earlier` is the card on the Hub, and `ownConfigs` are the configs that tracetab put in it. */

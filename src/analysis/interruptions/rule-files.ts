@@ -1,7 +1,9 @@
 // Rules that a person wrote down for an agent: one Markdown file each.
+
 import { readFile, stat } from 'node:fs/promises';
 import { basename, dirname, join } from 'node:path';
 import { readFailure, TracetabError } from '../../errors.js';
+import { decodeText } from '../../read/text.js';
 
 export interface RuleFile {
   /** Relative to the folder that was given. */
@@ -14,7 +16,7 @@ export interface RuleFile {
   since: Date | null;
 }
 
-const FRONT_MATTER = /^\uFEFF?---[ \t]*\r?\n([\s\S]*?)(?<=\n)---[ \t]*(?:\r?\n|$)/;
+const FRONT_MATTER = /^---[ \t]*\r?\n([\s\S]*?)(?<=\n)---[ \t]*(?:\r?\n|$)/;
 const MODIFIED = /\bmodified["']?:(.*)/;
 const HEADING = /^#{1,6}[ \t]+(.+)/m;
 const DAY = /(?<!\d)((?:19|20)\d\d)(?:[-_./年](\d\d?)[-_./月](\d\d?)|(\d\d)(\d\d))(?!\d)/;
@@ -62,7 +64,7 @@ export async function readRules(path: string): Promise<RuleFile[]> {
     const rules: RuleFile[] = [];
     for (const file of files) {
       reading = join(isFolder ? path : dirname(path), file);
-      rules.push(parseRule(file, await readFile(reading, 'utf8')));
+      rules.push(parseRule(file, decodeText(await readFile(reading))));
     }
     return rules;
   } catch (error) {

@@ -1,5 +1,6 @@
 import { readFile } from 'node:fs/promises';
 import { describeSystemError, messageOf, TracetabError } from '../../errors.js';
+import { decodeText } from '../../read/text.js';
 import type { OfferedTools } from './tools.js';
 import type { ChatMessage } from './training-chat.js';
 
@@ -14,12 +15,12 @@ export class TokenBudget {
   ) {}
 
   static async load(path: string, limit: number): Promise<TokenBudget> {
-    const text = await readFile(path, 'utf8').catch((error) => {
+    const bytes = await readFile(path).catch((error) => {
       throw new TracetabError('INPUT_NOT_FOUND', `${path}: ${describeSystemError(error)}.`, { cause: error });
     });
     const { Tokenizer } = await import('@huggingface/tokenizers');
     try {
-      const tokenizer = new Tokenizer(JSON.parse(text), {});
+      const tokenizer = new Tokenizer(JSON.parse(decodeText(bytes)), {});
       return new TokenBudget(limit, (piece) => tokenizer.tokenize(piece));
     } catch (error) {
       const problem = `${path} is not a tokenizer that tracetab can load (${messageOf(error)})`;
