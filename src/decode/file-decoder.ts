@@ -2,6 +2,7 @@ import { createHash } from 'node:crypto';
 import type { Bytes } from '../read/bytes.js';
 import { DamagedData } from '../read/expansion.js';
 import type { JsonObject } from '../read/json.js';
+import { openLists } from '../read/large-record.js';
 import { type RecordHandler, RecordReader } from '../read/record-reader.js';
 import { binaryKind, type Unpacked, unpack } from '../read/unpack.js';
 import type { Format } from './agent.js';
@@ -21,8 +22,6 @@ export interface FileToDecode {
   catalog: Catalog;
   /** Opens an empty file for a record that is too large for memory. */
   openSpool?: () => number;
-  /** The size from which a record counts as such. */
-  largeBytes?: number;
 }
 
 /** How many records and bad lines may pass unrecognized before a file is taken to be no log. */
@@ -63,7 +62,7 @@ export class FileDecoder implements LogFile, RecordHandler {
     private readonly onBadLine?: (bad: BadLine) => void,
   ) {
     this.name = file.name;
-    this.reader = new RecordReader(this, file.openSpool, file.largeBytes);
+    this.reader = new RecordReader(this, file.openSpool);
     this.catalog = file.catalog;
     this.beside = file.neighbours ?? ALONE;
     this.sink = {
@@ -217,6 +216,7 @@ export class FileDecoder implements LogFile, RecordHandler {
   private deliver(record: JsonObject, line: number, lastLine: number): void {
     this.line = line;
     this.lastLine = lastLine;
+    openLists(record, this.running?.format.longLists);
     this.attempt(line, () => this.running?.push(record));
   }
 }

@@ -1,6 +1,6 @@
 // Readers for fields of untrusted records. A field that is missing or makes no sense is null.
 import { isObject, type JsonObject, tryParse } from '../read/json.js';
-import { objectsIn } from '../read/lazy-list.js';
+import type { LongList } from '../read/long-list.js';
 
 /** Thrown by a decoder for a record that it cannot use. It costs that record and is reported as a bad line. */
 export class BadRecord extends Error {}
@@ -24,17 +24,18 @@ export function obj(value: unknown): JsonObject {
   return isObject(value) ? value : NO_FIELDS;
 }
 
+/** It loads a long list whole. Use `each` for those. */
 export function list(value: unknown): unknown[] {
-  return Array.isArray(value) ? value : [];
+  return Array.isArray(value) ? ((value as Partial<LongList>).toJSON?.() ?? value) : [];
 }
 
 export function objects(value: unknown): JsonObject[] {
-  return objectsIn(list(value));
+  return list(value).filter(isObject);
 }
 
 /** The items of a list that a format names in `longLists`. It may be read from disk, anew on every pass. */
 export function each(value: unknown): Iterable<unknown> {
-  return list(value);
+  return Array.isArray(value) ? value : [];
 }
 
 /** Those of them that are objects. */

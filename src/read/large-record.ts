@@ -1,9 +1,10 @@
-// A JSON object too large to hold. Its bytes go to a file, and its long lists are parsed a block at a time when read.
+// A JSON object too large to hold. Its bytes go to a file, where its long lists stay until they are read.
 import { randomUUID } from 'node:crypto';
 import { readSync, writeFileSync } from 'node:fs';
+import { systemCode } from '../errors.js';
 import { PastLimit } from './expansion.js';
 import { isObject, type JsonObject, tryParse } from './json.js';
-import { lazyList } from './lazy-list.js';
+import { batchesIn, longList, type Span } from './long-list.js';
 import {
   CLOSE_BRACKET,
   COMMA,
@@ -17,23 +18,35 @@ import {
 /** Parsed, a small value takes many times its text. More than this could use up a thread's memory. */
 const MAX_HELD_VALUES = 5e6;
 
-/** Block `n` of a list lies between its bounds `n` and `n + 1`, each the offset of a bracket or a comma. */
-type Bounds = number[];
+interface SpooledList extends Span {
+  values: number;
+}
+
+/** For each large record, what puts each of its long lists in place. */
+const unopened = new WeakMap<JsonObject, ((streamedKeys: readonly string[]) => void)[]>();
+
+/**
+ * A large record comes with only the first items of its long lists, which is enough to tell its format. This gives it
+ * the rest. Lists with one of `streamedKeys` become a `LongList`, and any other is loaded whole if it is used.
+ */
+export function openLists(record: JsonObject, streamedKeys: readonly string[] = []): void {
+  for (const open of unopened.get(record) ?? []) open(streamedKeys);
+}
 
 export class LargeRecord extends ObjectScanner {
-  private readonly lists: Bounds[] = [];
+  private readonly lists: SpooledList[] = [];
   /** The outermost list that has begun and not ended. */
-  private open: { bounds: Bounds; depth: number; valuesBefore: number } | null = null;
+  private open: (SpooledList & { depth: number; valuesBefore: number }) | null = null;
   private written = 0;
-  /** What must be in memory at once is all but the finished blocks. */
-  private bytesInBlocks = 0;
+  /** What must be in memory at once is all but the finished items of long lists. */
+  private streamedBytes = 0;
   private heldValues = 0;
 
   /** `fd` is an empty file, which must stay open for as long as the record is used. */
   constructor(
     private readonly fd: number,
     private readonly line: number,
-    private readonly blockBytes: number,
+    private readonly longListBytes: number,
   ) {
     super();
   }
@@ -42,7 +55,7 @@ export class LargeRecord extends ObjectScanner {
   feed(bytes: Uint8Array): { result: ScanResult; taken: number } {
     const result = this.scan(bytes, -this.written, bytes.length);
     const taken = Math.min(bytes.length, this.length - this.written);
-    if (this.length - this.bytesInBlocks > MAX_RECORD_BYTES) this.refuse(`${MAX_RECORD_BYTES / 1e6} MB`);
+    this.checkPiece(this.length - this.streamedBytes, this.heldValues);
     writeFileSync(this.fd, bytes.subarray(0, taken));
     this.written += taken;
     return { result, taken };
@@ -50,48 +63,69 @@ export class LargeRecord extends ObjectScanner {
 
   /** Undefined if any part of it is not JSON. */
   parse(): JsonObject | undefined {
-    // The items of each long list give way to a marker that no log could have guessed.
-    const lists = new Map<unknown, unknown[]>();
+    // Each long list gives way to a marker that no log could have guessed.
+    const marked = new Map<unknown, { list: SpooledList; first: unknown[]; length: number }>();
     let outline = '';
     let from = 0;
-    for (const bounds of this.lists) {
-      const list = lazyList(bounds.length - 1, (block) => this.items(bounds, block));
-      if (!list) return undefined;
+    for (const list of this.lists) {
+      const survey = surveyOf(list);
+      if (!survey) return undefined;
       const marker = randomUUID();
-      lists.set(marker, list);
-      outline += `${this.text(from, (bounds[0] as number) + 1)}"${marker}"`;
-      from = bounds.at(-1) as number;
+      marked.set(marker, { list, ...survey });
+      outline += `${this.text(from, list.start)}["${marker}"]`;
+      from = list.end;
     }
     const record = tryParse(outline + this.text(from, this.written)) as JsonObject | undefined;
-    if (record) putBack(record, lists);
+    if (!record) return undefined;
+    unopened.set(record, []);
+    for (const [holder, key, marker] of listsIn(record)) {
+      const found = marked.get(marker);
+      if (!found) continue;
+      holder[key] = found.first;
+      const load = () => this.load(found.list);
+      const set = <T>(value: T) => Object.defineProperty(holder, key, { value, writable: true })[key];
+      unopened.get(record)?.push((streamedKeys) => {
+        if (streamedKeys.includes(key)) set(longList(key, found.list, found.length, load));
+        else Object.defineProperty(holder, key, { get: () => set(load()), set });
+      });
+    }
     return record;
   }
 
   protected override noteToken(byte: number, offset: number, depth: number): void {
-    const opensValue = byte === COMMA || byte === OPEN_BRACE || byte === OPEN_BRACKET;
-    if (opensValue && ++this.heldValues > MAX_HELD_VALUES) this.refuse(`${MAX_HELD_VALUES / 1e6} million values`);
-    if (byte === OPEN_BRACKET) this.open ??= { bounds: [offset], depth: depth + 1, valuesBefore: this.heldValues };
-    if (depth !== this.open?.depth || (byte !== COMMA && byte !== CLOSE_BRACKET)) return;
-    const { bounds, valuesBefore } = this.open;
-    const bytes = offset - (bounds.at(-1) as number);
-    const isLastBlock = byte === CLOSE_BRACKET && bounds.length > 1;
-    if (isLastBlock || (byte === COMMA && bytes >= this.blockBytes)) {
-      bounds.push(offset);
-      this.bytesInBlocks += bytes;
-      this.heldValues = valuesBefore;
+    if (byte === COMMA || byte === OPEN_BRACE || byte === OPEN_BRACKET) this.heldValues++;
+    if (byte === OPEN_BRACKET)
+      this.open ??= {
+        fd: this.fd,
+        start: offset,
+        end: offset,
+        values: 0,
+        depth: depth + 1,
+        valuesBefore: this.heldValues,
+      };
+    const list = this.open;
+    if (depth !== list?.depth || (byte !== COMMA && byte !== CLOSE_BRACKET)) return;
+    const isLong = offset - list.start >= this.longListBytes && (byte === COMMA || list.values > 0);
+    if (isLong) {
+      this.checkPiece(offset - this.streamedBytes, this.heldValues);
+      this.streamedBytes += offset + 1 - list.end;
+      list.end = offset + 1;
+      list.values += this.heldValues - list.valuesBefore;
+      this.heldValues = list.valuesBefore;
     }
-    if (isLastBlock) this.lists.push(bounds);
-    if (byte === CLOSE_BRACKET) this.open = null;
+    if (byte !== CLOSE_BRACKET) return;
+    if (isLong) this.lists.push(list);
+    this.open = null;
   }
 
-  private items(bounds: Bounds, block: number): unknown[] | undefined {
-    const text = this.text((bounds[block] as number) + 1, bounds[block + 1] as number);
-    const items = tryParse(`[${text}]`) as unknown[] | undefined;
-    // An empty block is a comma too many.
-    return items?.length ? items : undefined;
+  private load({ start, end, values }: SpooledList): unknown[] {
+    this.checkPiece(end - start, values);
+    return JSON.parse(this.text(start, end));
   }
 
-  private refuse(limit: string): never {
+  private checkPiece(bytes: number, values: number): void {
+    if (bytes <= MAX_RECORD_BYTES && values <= MAX_HELD_VALUES) return;
+    const limit = bytes > MAX_RECORD_BYTES ? `${MAX_RECORD_BYTES / 1e6} MB` : `${MAX_HELD_VALUES / 1e6} million values`;
     throw new PastLimit(
       `the record on line ${this.line} has more than ${limit} in one piece; split it or leave it out`,
     );
@@ -104,9 +138,25 @@ export class LargeRecord extends ObjectScanner {
   }
 }
 
-function putBack(object: JsonObject, lists: ReadonlyMap<unknown, unknown[]>): void {
-  for (const [key, value] of Object.entries(object)) {
-    if (isObject(value)) putBack(value, lists);
-    else if (Array.isArray(value) && lists.has(value[0])) object[key] = lists.get(value[0]);
+/** A list's first items and its length, or undefined if it is not JSON. */
+function surveyOf(list: Span): { first: unknown[]; length: number } | undefined {
+  let [first, length]: [unknown[], number] = [[], 0];
+  try {
+    for (const batch of batchesIn(list)) {
+      if (!length) first = batch;
+      length += batch.length;
+    }
+  } catch (error) {
+    if (systemCode(error)) throw error;
+    return undefined;
+  }
+  return { first, length };
+}
+
+/** The lists that lie in no other list, each with its first item. */
+function* listsIn(holder: JsonObject): Generator<[holder: JsonObject, key: string, first: unknown]> {
+  for (const [key, value] of Object.entries(holder)) {
+    if (isObject(value)) yield* listsIn(value);
+    else if (Array.isArray(value)) yield [holder, key, value[0]];
   }
 }

@@ -16,7 +16,8 @@ import {
 
 /** A longer record is spooled to a file, where there is one to be had. */
 const LARGE_BYTES = 32 * 1024 * 1024;
-const BLOCKS_IN_LARGE = 512;
+/** In such a record, a longer list stays in the file. */
+const LONG_LIST_BYTES = LARGE_BYTES / 512;
 
 const ENDS_EARLY = 'the file ends in the middle of a record';
 
@@ -57,10 +58,10 @@ export class RecordReader {
   private skip: Skip | null = null;
   private large: { record: LargeRecord; column: number | null } | null = null;
 
+  /** With `openSpool`, the handler must call `openLists` on a record before it reads it. */
   constructor(
     private readonly handler: RecordHandler,
     private readonly openSpool?: () => number,
-    private readonly largeBytes = LARGE_BYTES,
   ) {}
 
   get lines(): number {
@@ -171,8 +172,8 @@ export class RecordReader {
   }
 
   private startLarge(bytes: Buffer): boolean {
-    if (!this.openSpool || this.end - this.start < this.largeBytes) return false;
-    const record = new LargeRecord(this.openSpool(), this.line, this.largeBytes / BLOCKS_IN_LARGE);
+    if (!this.openSpool || this.end - this.start < LARGE_BYTES) return false;
+    const record = new LargeRecord(this.openSpool(), this.line, LONG_LIST_BYTES);
     this.large = { record, column: this.opensAlone(bytes) ? this.column : null };
     this.scanner = null;
     return true;
@@ -213,7 +214,7 @@ export class RecordReader {
   private array(bytes: Buffer, atEnd: boolean): boolean {
     let at = this.start + 1;
     while (at < this.end && (bytes[at] as number) <= SPACE) at++;
-    if (at === this.end && !atEnd && at - this.start < this.largeBytes) return false;
+    if (at === this.end && !atEnd && at - this.start < LARGE_BYTES) return false;
     if (bytes[at] !== OPEN_BRACE && bytes[at] !== CLOSE_BRACKET) return this.reject('not a JSON object', null);
     this.inArray = true;
     return this.advance(1);

@@ -1,15 +1,27 @@
-import { closeSync, openSync } from 'node:fs';
+import { closeSync, openSync, readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { describe, expect, test } from 'vitest';
 import { FileDecoder } from '../../dist/decode/file-decoder.js';
-import { objectsIn } from '../../dist/read/lazy-list.js';
-import { RecordReader } from '../../dist/read/record-reader.js';
+import { each, isList, list, objects, toJson } from '../../dist/decode/values.js';
+import { openLists } from '../../dist/read/large-record.js';
 import { catalog } from '../support/decode';
 import { jsonl, tempFolder } from '../support/files';
 import { chunked, collector, seeded, TEXT_SAMPLES } from '../support/inputs';
 
-/** With this threshold most records count as large, and each item of a list is a block. */
-const LARGE_BYTES = 40;
+/** A copy of the reader to which a record of `bytes` is large. */
+async function readerFor(bytes) {
+  const url = new URL('../../dist/read/record-reader.js', import.meta.url);
+  const source = readFileSync(url, 'utf8')
+    .replace(/(?<=const LARGE_BYTES = )[^;]+/, bytes)
+    .replace(/(?<=from ')\.[^']+/g, (path) => new URL(path, url).href);
+  const copy = join(tempFolder(), 'record-reader.mjs');
+  writeFileSync(copy, source);
+  return (await import(copy)).RecordReader;
+}
+
+/** To this one most records are large, and every list of two items is long. */
+const EagerReader = await readerFor(40);
+const MegabyteReader = await readerFor(2 ** 20);
 
 function spools() {
   const folder = tempFolder();
@@ -20,7 +32,8 @@ function spools() {
 
 async function decodeWith(text, name, openSpool?) {
   const sink = collector();
-  const decoder = new FileDecoder({ name, dataset: null, catalog, openSpool, largeBytes: LARGE_BYTES }, sink);
+  const decoder = new FileDecoder({ name, dataset: null, catalog }, sink);
+  decoder.reader = new EagerReader(decoder, openSpool);
   async function* bytes() {
     yield* chunked(Buffer.from(text), () => 37);
   }
@@ -62,11 +75,14 @@ describe.each(TEXT_SAMPLES.filter(({ records }) => jsonl(records).length > 520))
   });
 });
 
-function read(chunks, largeBytes = LARGE_BYTES, use = (record) => JSON.stringify(record)) {
+function read(chunks, { Reader = EagerReader, streamed = ['a', 'c'], use = toJson } = {}) {
   const { open, close } = spools();
   const found = [];
-  const handler = { record: (record) => found.push(use(record)), bad: (line) => found.push(line) };
-  const reader = new RecordReader(handler, open, largeBytes);
+  const record = (record) => {
+    openLists(record, streamed);
+    found.push(use(record));
+  };
+  const reader = new Reader({ record, bad: (line) => found.push(line) }, open);
   try {
     for (const chunk of chunks) reader.push(chunk);
     reader.finish();
@@ -89,35 +105,62 @@ test.each([
   expect(read(bytewise(text))).toEqual([JSON.stringify(JSON.parse(text))]);
 });
 
-test.each(['"a":[{},]', '"a":[{},,{}]', '"a":[{},{"b":tru},{}]', '"a":[{},{}}', '[{},{}]:1', '"a":[{},{"b":[1}]'])(
-  'a fault anywhere costs that record and no other: %s',
-  (fields) => {
-    expect(read(bytewise(`{${PADDING},${fields}}\n{"next":1}\n`))).toEqual([1, '{"next":1}']);
-  },
-);
-
-test('a long list is an array whose items are parsed again when they are needed', () => {
-  const items = Array.from({ length: 300 }, (_, n) => (n % 3 ? { n } : n));
-  const [checked] = read(
-    chunked(Buffer.from(JSON.stringify({ items })), () => 100),
-    2000,
-    (record) => {
-      expect(Array.isArray(record.items)).toBe(true);
-      expect([...record.items]).toEqual(items);
-      expect([...objectsIn(record.items)]).toEqual(items.filter((item) => typeof item === 'object'));
-      const middle = record.items[151];
-      expect(record.items[151]).toBe(middle);
-      expect(record.items.at(-1)).toEqual({ n: 299 });
-      expect(record.items[151]).not.toBe(middle);
-      return 'checked';
-    },
-  );
-  expect(checked).toBe('checked');
+test.each([
+  '"a":[{},]',
+  '"a":[{},,{}]',
+  '"a":[{},{"b":tru},{}]',
+  '"a":[{},tru]',
+  '"a":[{},{}}',
+  '[{},{}]:1',
+  '"a":[{},{"b":[1}]',
+])('a fault anywhere costs that record and no other: %s', (fields) => {
+  expect(read(bytewise(`{${PADDING},${fields}}\n{"next":1}\n`))).toEqual([1, '{"next":1}']);
 });
 
-test('too many values in one piece are refused before the record ends, but not in a list that can be split', () => {
+test('a streamed list gives what JSON.parse gives, on every pass, wherever its chunks are cut', () => {
+  const items = Array.from({ length: 9000 }, (_, n) =>
+    n % 3
+      ? `{"n":-${n}.5e1,"__proto__":"","é😀":"${'😀\\n\\ud83d\\"é'.repeat(n % 1000 === 1 ? 20_000 : n % 7)}"}`
+      : n % 2
+        ? 'null'
+        : `[${n}]`,
+  );
+  const text = `{"a":[${items}],"after":1}`;
+  const use = ({ a, after }) => ({ after, passes: [JSON.stringify([...each(a)]), JSON.stringify([...each(a)])] });
+  const expected = JSON.stringify(JSON.parse(text).a);
+  expect(
+    read(
+      chunked(Buffer.from(text), () => 5000),
+      { use },
+    ),
+  ).toEqual([{ after: 1, passes: [expected, expected] }]);
+});
+
+test('a decoder that takes a long list for a plain one gets every item, or an error', () => {
+  const items = Array.from({ length: 20_000 }, (_, n) => ({ n }));
+  const use = ({ a, unnamed }) => {
+    expect(isList(a) && a.length).toBe(items.length);
+    for (const whole of [list(a), objects(a), JSON.parse(toJson(a)), unnamed]) expect(whole).toEqual(items);
+    for (const misuse of [() => a[0], () => a.at(-1), () => a.map(String), () => a.slice(1), () => [...a.entries()]])
+      expect(misuse).toThrow('"a" is named in longLists');
+    return 'checked';
+  };
+  expect(
+    read(
+      chunked(Buffer.from(JSON.stringify({ a: items, unnamed: items })), () => 5000),
+      { use },
+    ),
+  ).toEqual(['checked']);
+});
+
+test('too many values in one piece are refused before the record ends, but not in a list that is streamed', () => {
   const values = Array(11).fill(Buffer.from('0,'.repeat(500_000)));
-  const around = (start, end) => [Buffer.from(start), ...values, Buffer.from(end)];
-  expect(() => read(around('\n{"a":[[', ''), 2 ** 20)).toThrow('the record on line 2 has more than 5 million values');
-  expect(read(around('{"a":[', '0]}'), 2 ** 20, (record) => record.a.length)).toEqual([5_500_001]);
+  const around = (start, end, use?) =>
+    read([Buffer.from(start), ...values, Buffer.from(end)], { Reader: MegabyteReader, use });
+  expect(() => around('\n{"a":[[', '')).toThrow('the record on line 2 has more than 5 million values');
+  const use = ({ a }) => {
+    expect(() => list(a)).toThrow('the record on line 1 has more than 5 million values');
+    return a.length;
+  };
+  expect(around('{"a":[', '0]}', use)).toEqual([5_500_001]);
 });

@@ -27,6 +27,7 @@ export const hermes = defineAgent({
   tools: { search: 'search_files', web: 'browser_navigate web_extract', agent: 'delegate_task' },
   locations: ({ setting, home }) => [join(setting('HERMES_HOME') ?? join(home, '.hermes'), 'sessions')],
   records: ['compaction'],
+  longLists: ['messages'],
   detect: (record) => isExport(record) || isSessionFile(record) || isStoreRow(record),
   signature: /^\W*\{\s*"id":\s*"\d{8}_\d{6}_\w+",\s*"source"/,
   open(log) {

@@ -13,7 +13,7 @@ export const messageRows = defineFormat({
     row.type !== 'agent_end' && messagesKey(row) !== undefined && (row.type === undefined ? 'shared' : 'guess'),
   open(log) {
     // Harbor exports a trial once per step, each row extending the one before. Only the longest is decoded.
-    let trial: { row: JsonObject; messages: unknown[]; line: number } | null = null;
+    let trial: { row: JsonObject; messages: Messages; line: number } | null = null;
     const endTrial = () => {
       const ended = trial;
       trial = null;
@@ -32,10 +32,15 @@ export const messageRows = defineFormat({
   },
 });
 
-function startsWith(messages: unknown[], start: unknown[]): boolean {
+type Messages = ReturnType<typeof messagesOf>;
+
+function startsWith(messages: Messages, start: Messages): boolean {
   const said = (value: unknown) => {
     const message = objectOf(value);
     return [message.role ?? message.from, message.content ?? message.value];
   };
-  return start.length <= messages.length && start.every((it, at) => isDeepStrictEqual(said(it), said(messages[at])));
+  if (start.length > messages.length) return false;
+  const rest = messages[Symbol.iterator]();
+  for (const message of start) if (!isDeepStrictEqual(said(message), said(rest.next().value))) return false;
+  return true;
 }

@@ -27,7 +27,7 @@ export function messagesKey(row: JsonObject): string | undefined {
   return KEYS.find((key) => key in row && (isListWith(row[key], 'role') || isListWith(row[key], 'from')));
 }
 
-export function messagesOf(row: JsonObject): unknown[] {
+export function messagesOf(row: JsonObject): ReturnType<typeof requiredList> {
   return requiredList(row, messagesKey(row) ?? KEYS.find((key) => key in row) ?? 'messages');
 }
 

@@ -1,6 +1,6 @@
 // Readers for the cells of a table, where any list or object may have been saved as JSON text.
 import { isObject, type JsonObject, tryParse } from '../../read/json.js';
-import { BadRecord, list, obj, str } from '../values.js';
+import { BadRecord, each, list, obj, str } from '../values.js';
 
 const parsed = (value: unknown) => (typeof value === 'string' ? tryParse(value) : value);
 
@@ -10,7 +10,7 @@ export const objectOf = (value: unknown): JsonObject => obj(parsed(value));
 
 export const idOf = (value: unknown): string | null => (typeof value === 'number' ? `${value}` : str(value));
 
-export function requiredList(row: JsonObject, key: string): unknown[] {
+export function requiredList(row: JsonObject, key: string): Iterable<unknown> & { length: number } {
   const value = parsed(row[key]);
   if (!Array.isArray(value)) throw new BadRecord(`"${key}" should be a list of messages`);
   return value;
@@ -26,7 +26,9 @@ export function requiredMessage(value: unknown): JsonObject {
 export function isListWith(value: unknown, key: string): boolean {
   const mentionsKey = (text: string) => text.includes(`"${key}"`) || text.includes(`"${key}\\"`);
   if (typeof value === 'string') return /^\s*\[\s*"?\{/.test(value) && mentionsKey(value);
-  return list(value).some((item) =>
-    typeof item === 'string' ? item.startsWith('{') && mentionsKey(item) : typeof obj(item)[key] === 'string',
-  );
+  for (const item of each(value)) {
+    if (typeof item === 'string' ? item.startsWith('{') && mentionsKey(item) : typeof obj(item)[key] === 'string')
+      return true;
+  }
+  return false;
 }
