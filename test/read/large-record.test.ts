@@ -1,4 +1,4 @@
-import { closeSync, openSync, readFileSync, writeFileSync } from 'node:fs';
+import { closeSync, openSync } from 'node:fs';
 import { join } from 'node:path';
 import { describe, expect, test } from 'vitest';
 import { FileDecoder } from '../../dist/decode/file-decoder.js';
@@ -7,17 +7,10 @@ import { openLists } from '../../dist/read/large-record.js';
 import { catalog } from '../support/decode';
 import { jsonl, tempFolder } from '../support/files';
 import { chunked, collector, seeded, TEXT_SAMPLES } from '../support/inputs';
+import { importWithConstant } from '../support/with-constant';
 
-/** A copy of the reader to which a record of `bytes` is large. */
-async function readerFor(bytes) {
-  const url = new URL('../../dist/read/record-reader.js', import.meta.url);
-  const source = readFileSync(url, 'utf8')
-    .replace(/(?<=const LARGE_BYTES = )[^;]+/, bytes)
-    .replace(/(?<=from ')\.[^']+/g, (path) => new URL(path, url).href);
-  const copy = join(tempFolder(), 'record-reader.mjs');
-  writeFileSync(copy, source);
-  return (await import(copy)).RecordReader;
-}
+const readerFor = async (bytes) =>
+  (await importWithConstant('read/record-reader.js', 'LARGE_BYTES', bytes)).RecordReader;
 
 /** To this one most records are large, and every list of two items is long. */
 const EagerReader = await readerFor(40);

@@ -55,10 +55,7 @@ export class HubDownloader implements Downloader {
   private readonly room = new EventEmitter();
   private waitingBytes = 0;
 
-  constructor(
-    private readonly options: HubOptions,
-    private readonly maxWaitingBytes = MAX_WAITING_BYTES,
-  ) {}
+  constructor(private readonly options: HubOptions) {}
 
   add(snapshot: Snapshot, entries: readonly Entry[], inputOf: (entry: Entry) => InputFile): InputFile[] {
     const repository: Repository = {
@@ -153,7 +150,7 @@ export class HubDownloader implements Downloader {
   }
 
   private async reserve(bytes: number, signal: AbortSignal): Promise<void> {
-    while (this.waitingBytes && this.waitingBytes + bytes > this.maxWaitingBytes) {
+    while (this.waitingBytes && this.waitingBytes + bytes > MAX_WAITING_BYTES) {
       await once(this.room, 'freed', { signal }).catch(() => Promise.reject(abortError(signal)));
     }
     this.waitingBytes += bytes;
