@@ -2,7 +2,7 @@
 import { createHash } from 'node:crypto';
 import type { Pacer } from './pacer.js';
 
-export interface LabelledFeatures {
+interface LabelledFeatures {
   /** Examples of one family resemble each other, so they are never split between training and testing. */
   family: string;
   label: boolean;

@@ -1,4 +1,4 @@
-export interface Match {
+interface Match {
   /** Where it starts in the first text, and in the second. */
   inFirst: number;
   inSecond: number;

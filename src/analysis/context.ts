@@ -12,7 +12,7 @@ export interface ContextOptions extends RankingOptions {
   kind?: string | undefined;
 }
 
-export interface ContextTotals {
+interface ContextTotals {
   /** Messages with any text that the harness put before the model. */
   injections: number;
   characters: number;
@@ -24,7 +24,7 @@ export interface ContextTotals {
 }
 
 /** A message and its repeats. */
-export interface ContextGroup {
+interface ContextGroup {
   session_id: string;
   seq: number;
   source: string | null;

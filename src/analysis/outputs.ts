@@ -4,7 +4,7 @@ import { type RankingOptions, topOf } from './options.js';
 import { within } from './period.js';
 import { requireText } from './text.js';
 
-export interface OutputTotals {
+interface OutputTotals {
   outputs: number;
   /** Unicode code points. */
   characters: number;

@@ -26,7 +26,7 @@ export interface Comparison {
   auc: number | null;
 }
 
-export interface Prediction {
+interface Prediction {
   /** Cross-validated, from the features. 0.5 is chance. */
   auc: number;
   /** A rough 95% interval. */

@@ -10,7 +10,7 @@ export interface Rows {
   rows: Cell[][];
 }
 
-export interface Style {
+interface Style {
   format: TextFormat;
   /** The width of the terminal that shows the result, if one does. */
   screen: number | null;

@@ -8,7 +8,7 @@ import { convert } from './convert.js';
 import type { ConvertOptions } from './options.js';
 import type { ConversionReport } from './shared/report.js';
 
-export interface PlannedDataset {
+interface PlannedDataset {
   /** A repository's id, or a local path. */
   id: string;
   inputs: string[];

@@ -14,7 +14,7 @@ import { convertAsAsked } from './redacted.js';
 import { type ConvertRequest, type FoundInputs, findInputs } from './request.js';
 import { storedSettings } from './update-settings.js';
 
-export interface Successor {
+interface Successor {
   /** The logs that it is made from. Those that the archive was made from are looked at too. */
   inputs?: readonly string[];
   /** Its folder, if it has been written and is not made from logs. */

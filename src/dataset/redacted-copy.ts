@@ -19,7 +19,7 @@ import type { Description } from './manifest.js';
 import { withKeyedHashes } from './redacted-hashes.js';
 import type { DatasetWriter } from './writer.js';
 
-export interface CopyOptions extends PoolOptions {
+interface CopyOptions extends PoolOptions {
   /** What DuckDB may hold before it spills to the scratch folder. */
   memoryBytes?: number | undefined;
   /** Filters the redacted `content`. Secrets found in what it leaves out are still hidden everywhere else. */

@@ -8,7 +8,7 @@ import {
   listValue,
 } from '@duckdb/node-api';
 
-export type Param = null | boolean | number | bigint | string | Date | readonly Param[];
+type Param = null | boolean | number | bigint | string | Date | readonly Param[];
 /** By position for `?` and `$1`, or by name for `$name`. */
 export type Params = readonly Param[] | Readonly<Record<string, Param>>;
 

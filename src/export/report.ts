@@ -27,7 +27,7 @@ export type ResponseReason =
   | 'not_last'
   | 'too_long';
 
-export type PartReason = 'image' | 'missing_result' | 'text_beside_calls';
+type PartReason = 'image' | 'missing_result' | 'text_beside_calls';
 
 export interface ExportedFile {
   /** Relative to the report's folder. For `atif`, `sts` and `tables` it can be a folder. */

@@ -20,7 +20,7 @@ export interface Call {
   timeoutMs?: number;
 }
 
-export interface Reply {
+interface Reply {
   status: number;
   headers: Headers;
   url: URL;

@@ -8,7 +8,7 @@ import { HubFailure, transient } from './failure.js';
 /** A file to put in a repository: one on disk, or a text. */
 export type Upload = { path: string; bytes: number } & ({ source: string } | { text: string });
 
-export interface Change {
+interface Change {
   title: string;
   parent: string;
   add: readonly Upload[];

@@ -7,7 +7,7 @@ import { timeoutMs } from './environment.js';
 import { HubFailure, transient } from './failure.js';
 import type { PartialFiles } from './partial-files.js';
 
-export interface Transfer {
+interface Transfer {
   entry: Entry;
   address: string;
   target: string;

@@ -52,7 +52,7 @@ export function transient(reason: string, waitMs?: number): HubFailure {
   return new HubFailure('HUB_FAILED', reason, { isTransient: true, waitMs });
 }
 
-export interface Refusal {
+interface Refusal {
   url: URL;
   status: number;
   headers: Headers;

@@ -15,7 +15,7 @@ export interface SourceOptions extends FilterOptions, HubOptions {
   cache?: boolean | undefined;
 }
 
-export type GatherOptions = SourceOptions & DiscoverOptions & RepositoryOptions;
+type GatherOptions = SourceOptions & DiscoverOptions & RepositoryOptions;
 
 /** Finds the files that the user's inputs stand for. */
 export async function gather(inputs: readonly string[], options: GatherOptions): Promise<Gathered> {

@@ -5,7 +5,7 @@ import { KnownFileWriter } from './known-file.js';
 import { FAMILY, learn, type Read } from './learn.js';
 import type { RedactorPool } from './pool.js';
 
-export interface Sql {
+interface Sql {
   read: Read;
   run(statement: string): Promise<unknown>;
 }

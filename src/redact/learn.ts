@@ -15,7 +15,7 @@ export function readerOf(database: Database, signal?: AbortSignal): Read {
 }
 
 /** A row in which something was found. `seq` is null for a row of `sessions`. */
-export interface Lesson {
+interface Lesson {
   family: string;
   session_id: string;
   seq: number | null;

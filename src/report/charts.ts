@@ -3,7 +3,7 @@ import type { ReportData, Step } from './data.js';
 import { html, type Markup, visible } from './html.js';
 import { ratio } from './numbers.js';
 
-export interface Series {
+interface Series {
   name: string;
   /** The name of a variable in the style sheet. */
   color: string;

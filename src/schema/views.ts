@@ -86,7 +86,7 @@ export const VIEWS = {
   ...ANALYSIS_VIEWS,
 } as const satisfies Record<string, Columns>;
 
-export type ViewName = keyof typeof VIEWS;
+type ViewName = keyof typeof VIEWS;
 
 export const VIEW_ROWS: Record<ViewName, string> = {
   user_messages: 'One row per prompt that a person typed',

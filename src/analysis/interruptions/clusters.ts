@@ -16,7 +16,7 @@ export interface CorrectionCluster {
   examples: string[];
 }
 
-export type Correction = Interruption & { next_prompt: string };
+type Correction = Interruption & { next_prompt: string };
 
 export interface Group {
   cluster: CorrectionCluster;

@@ -4,7 +4,7 @@ import { askForRules, type LlmOptions } from './llm.js';
 import { templateRule } from './templates.js';
 import { excerpt } from './terms.js';
 
-export interface DraftRule {
+interface DraftRule {
   cluster: number;
   label: string;
   size: number;

@@ -7,7 +7,7 @@ import { type CorrectionRate, rateOf, type Verdict, verdictOn } from './rates.js
 import type { RuleFile } from './rule-files.js';
 import { termsOf } from './terms.js';
 
-export interface RuleEffect {
+interface RuleEffect {
   file: string;
   date: string;
   /** The ids of the clusters that it is about. They are counted together. */

@@ -17,7 +17,7 @@ const IDLE_MS = 20;
 const BACKLOG = 6;
 
 /** Consecutive rows of a content file that belong to one session. */
-export interface ContentRun {
+interface ContentRun {
   key: number;
   /** Its place in `ContentWriter.paths`. */
   file: number;

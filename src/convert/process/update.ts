@@ -34,7 +34,7 @@ const filesWithEarlierStates = (sessions: string) => `
 
 type FileName = [dataset: string | null, name: string];
 
-export interface UpdateOutcome {
+interface UpdateOutcome {
   carried: CarriedFile[];
   /** Files that gave no session this time, and keep the row that they had. */
   dropped: Set<number>;

@@ -13,7 +13,7 @@ import {
 import type { ConvertSettings } from '../shared/settings.js';
 import type { StagedTable } from '../shared/staging.js';
 
-export interface PoolHandler {
+interface PoolHandler {
   /** The batch counts towards `MAX_QUEUED_BYTES` until it is released. */
   batch(table: StagedTable, batch: Batch): void;
   file(result: FileResult): void;

@@ -22,7 +22,7 @@ export interface Rates {
   of(kind: Kind, promptTokens: number): number;
 }
 
-export type Tariff = (time: Date) => Rates;
+type Tariff = (time: Date) => Rates;
 
 /** Anthropic's surcharges, which the price data lacks. They multiply every rate, and each other. */
 const FAST_MODE = new Map([

@@ -12,7 +12,7 @@ export interface Progress {
   downloadedBytes?: number | undefined;
 }
 
-export type FileStatus = 'converted' | 'duplicate' | 'sidecar' | 'skipped' | 'failed';
+type FileStatus = 'converted' | 'duplicate' | 'sidecar' | 'skipped' | 'failed';
 
 /** A file that failed (`line` is null), or a line that could not be decoded. */
 export interface Problem {

@@ -61,7 +61,7 @@ export const STAGED = {
 
 export type StagedTable = keyof typeof STAGED;
 
-export interface StagingOptions {
+interface StagingOptions {
   content: boolean;
   /** Keeps only these agents' sessions; null keeps all. */
   agents: readonly string[] | null;

@@ -21,7 +21,7 @@ import { spoolArchive, spoolBytes } from './spool.js';
 
 const MAX_LISTED_BAD_LINES = 10;
 
-export interface DecodeContext {
+interface DecodeContext {
   sink: StagingSink;
   catalog: Catalog;
   scratch: string;

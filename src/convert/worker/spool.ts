@@ -30,7 +30,7 @@ export async function spoolBytes(bytes: Bytes, path: string): Promise<number> {
   return size;
 }
 
-export interface Spooled {
+interface Spooled {
   members: InputFile[];
   /** Set if the archive broke off. The members before that are good. */
   damage: string | null;

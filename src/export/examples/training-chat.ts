@@ -5,7 +5,7 @@ import { type Step, stepsOf } from '../load/steps.js';
 import type { ResponseReason } from '../report.js';
 import { isCutShort, type Window } from './windows.js';
 
-export interface ChatCall {
+interface ChatCall {
   id: string;
   name: string;
   /** A JSON object. */
@@ -27,7 +27,7 @@ export interface AssistantTurn {
 
 export type ChatMessage = { role: 'system' | 'user'; content: string } | AssistantTurn;
 
-export interface TrainingChat {
+interface TrainingChat {
   /** At most one system message, and then a user message first. */
   messages: ChatMessage[];
   /** Fresh responses that are not among them. */
