@@ -75,6 +75,10 @@ export function damagedDataset(folder: string, problem: string, cause?: unknown)
   });
 }
 
-export function invalidOption(name: string, value: unknown, expected: string): TracetabError {
-  return new TracetabError('INVALID_OPTION', `Invalid ${name} "${value}": expected ${expected}.`);
+export function badOption(message: string, options?: ErrorOptions): TracetabError {
+  return new TracetabError('INVALID_OPTION', message, options);
+}
+
+export function invalidValue(name: string, value: unknown, expected: string): TracetabError {
+  return badOption(`Invalid ${name} "${value}": expected ${expected}.`);
 }

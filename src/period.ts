@@ -1,4 +1,4 @@
-import { invalidOption } from './errors.js';
+import { invalidValue } from './errors.js';
 
 export interface PeriodOptions {
   /** Keep what happened at or after this time: a `Date`, ISO text, or an age such as `7d`. */
@@ -16,7 +16,7 @@ export interface Period {
 export function periodOf(options: PeriodOptions): Period {
   const since = options.since === undefined ? null : instantOf('since', options.since, 0);
   const until = options.until === undefined ? null : instantOf('until', options.until, DAY_MS);
-  if (since && until && since >= until) throw invalidOption('until', options.until, `a time after ${since}`);
+  if (since && until && since >= until) throw invalidValue('until', options.until, `a time after ${since}`);
   return { since, until };
 }
 
@@ -34,7 +34,6 @@ function instantOf(name: string, value: Date | string, dayOffset: number): strin
     if (count) ms = Date.now() - Number(count) * (AGE_MS[unit] as number);
     else if (exists) ms = clock ? Date.parse(`${day}T${clock}${zone ?? 'Z'}`) : Date.parse(day) + dayOffset;
   }
-  if (Number.isNaN(ms))
-    throw invalidOption(name, value, 'a date such as 2026-03-01, an ISO time, or an age such as 7d');
+  if (Number.isNaN(ms)) throw invalidValue(name, value, 'a date such as 2026-03-01, an ISO time, or an age such as 7d');
   return new Date(ms).toISOString();
 }

@@ -1,4 +1,4 @@
-import { invalidOption } from '../errors.js';
+import { invalidValue } from '../errors.js';
 import type { PeriodOptions } from '../period.js';
 
 export interface AnalysisOptions extends PeriodOptions {
@@ -17,5 +17,5 @@ export function topOf({ top = 10 }: RankingOptions): number {
 /** Checks a number that goes into the text of a query. */
 export function positiveInteger(name: string, value: number): number {
   if (Number.isSafeInteger(value) && value >= 1) return value;
-  throw invalidOption(name, value, 'a whole number from 1');
+  throw invalidValue(name, value, 'a whole number from 1');
 }

@@ -21,7 +21,7 @@ interface OutputTotals {
   resent_tokens: number;
 }
 
-interface Output {
+interface ToolOutput {
   session_id: string;
   seq: number;
   tool_name: string | null;
@@ -32,9 +32,9 @@ interface Output {
 export interface OutputMeter extends OutputTotals {
   /** Every tool, from the one with the most characters. */
   tools: ({ tool_name: string | null } & OutputTotals)[];
-  largest: (Output & { is_truncated: boolean | null; resends: number })[];
+  largest: (ToolOutput & { is_truncated: boolean | null; resends: number })[];
   /** The first output of each group of identical ones, from the most wasteful. */
-  repeats: (Output & { copies: number; redundant_characters: number })[];
+  repeats: (ToolOutput & { copies: number; redundant_characters: number })[];
 }
 
 const TOTALS = `

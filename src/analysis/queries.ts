@@ -30,7 +30,7 @@ export async function retryLoopsQuery(
   return `${duringPeriod(periodOf(options), loops)} ORDER BY n_failures DESC, session_id, seq${limitOf(options)}`;
 }
 
-export async function toolLatencyQuery(options: ListOptions): Promise<string> {
+export function toolLatencyQuery(options: ListOptions): string {
   return `${duringPeriod(periodOf(options), 'FROM tool_latency()')} ORDER BY total_ms DESC, tool_name${limitOf(options)}`;
 }
 
@@ -42,7 +42,7 @@ export function turnsOf({ turns = 2 }: FeatureOptions): number {
   return positiveInteger('turns', turns);
 }
 
-export async function sessionFeaturesQuery(options: FeatureOptions): Promise<string> {
+export function sessionFeaturesQuery(options: FeatureOptions): string {
   return `
     FROM session_features(turns := ${turnsOf(options)})
     SEMI JOIN (${sessionsDuring(periodOf(options))}) USING (session_id)

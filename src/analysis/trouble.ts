@@ -1,5 +1,5 @@
 import type { Database } from '../duckdb/database.js';
-import { TracetabError } from '../errors.js';
+import { badOption } from '../errors.js';
 import { periodOf } from '../period.js';
 import { ANALYSIS_VIEWS } from '../schema/analysis-views.js';
 import { auc, aucInterval, crossValidatedAuc, FOLDS, mean } from './classifier.js';
@@ -107,8 +107,7 @@ export async function trouble(database: Database, options: TroubleOptions): Prom
 
 async function checkLabel(database: Database, label: string, signal: AbortSignal | undefined): Promise<void> {
   const invalid = (problem: string) =>
-    new TracetabError(
-      'INVALID_OPTION',
+    badOption(
       `Invalid label "${label}": expected a condition on the columns of sessions, such as n_errors >= 5. ${problem}`,
     );
   const columns = await database

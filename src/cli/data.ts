@@ -3,7 +3,7 @@
 import { type OpenData, openDataset } from '../convert/open.js';
 import { openInputs } from '../convert/open-hub.js';
 import { isDataset } from '../dataset/find.js';
-import { TracetabError } from '../errors.js';
+import { badOption } from '../errors.js';
 import type { ReadFlags } from './flags.js';
 import { invocation } from './invocation.js';
 import { notify, withProgress } from './progress.js';
@@ -29,16 +29,12 @@ export async function withData(
 async function open(paths: string[], flags: ReadFlags): Promise<OpenData> {
   const dataset = paths.find(isDataset);
   if (dataset !== undefined) {
-    if (paths.length > 1)
-      throw new TracetabError('INVALID_OPTION', `${dataset} is a dataset, and must be the only input.`);
+    if (paths.length > 1) throw badOption(`${dataset} is a dataset, and must be the only input.`);
     const flag = READ_FLAGS.find((name) => flags[name] !== undefined);
     if (!flag) return openDataset(dataset);
     const isFilter = FILTER_FLAGS.some((name) => name === flag);
     const advice = isFilter ? 'Filter it with SQL.' : 'Leave the flag out, or name the logs.';
-    throw new TracetabError(
-      'INVALID_OPTION',
-      `--${flag} applies when logs are read, and ${dataset} is already converted. ${advice}`,
-    );
+    throw badOption(`--${flag} applies when logs are read, and ${dataset} is already converted. ${advice}`);
   }
   const options = Object.fromEntries(READ_FLAGS.map((name) => [name, flags[name]]));
   const data = await withProgress((onProgress) =>

@@ -10,7 +10,7 @@ export class LowerBound {
 }
 
 /** What a table for people can show. */
-export type Cell = Value | LowerBound;
+export type TableCell = Value | LowerBound;
 
 /** The columns that count what a row's sums leave out. */
 export interface Gaps {
@@ -19,7 +19,7 @@ export interface Gaps {
 }
 
 /** A column's value, marked if it is a sum of tokens or dollars that leaves something out. */
-export function markedSum(column: string, value: Value, gaps: Gaps): Cell {
+export function markedSum(column: string, value: Value, gaps: Gaps): TableCell {
   const isBound = column === 'cost' ? lacksCost(gaps) : TOKEN_SUM.test(column) && gaps.n_partial_usage;
   return isBound && (typeof value === 'number' || typeof value === 'bigint') ? new LowerBound(value) : value;
 }

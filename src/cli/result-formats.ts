@@ -1,13 +1,13 @@
 import type { Value } from '../duckdb/values.js';
 import type { TextFormat } from './flags.js';
 import { jsonObject, textOf } from './json.js';
-import { AT_LEAST, type Cell, LowerBound } from './lower-bounds.js';
+import { AT_LEAST, LowerBound, type TableCell } from './lower-bounds.js';
 import { TextTable } from './table.js';
 import { printable, UNSAFE, unicodeEscape } from './terminal.js';
 
 export interface Rows {
   names: string[];
-  rows: Cell[][];
+  rows: TableCell[][];
 }
 
 interface Style {
@@ -37,11 +37,12 @@ export async function* formatResult(
 
 interface Writer {
   head: string;
-  rows(rows: Cell[][]): string;
+  rows(rows: TableCell[][]): string;
   foot?(): string;
 }
 
-const eachLine = (line: (row: Cell[]) => string) => (rows: Cell[][]) => rows.map((row) => `${line(row)}\n`).join('');
+const eachLine = (line: (row: TableCell[]) => string) => (rows: TableCell[][]) =>
+  rows.map((row) => `${line(row)}\n`).join('');
 
 const WRITERS: Record<TextFormat, (first: Rows, style: Style) => Writer> = {
   table({ names, rows }, { screen }) {
@@ -50,7 +51,7 @@ const WRITERS: Record<TextFormat, (first: Rows, style: Style) => Writer> = {
     return { head: table.header(), rows: (rows) => table.rows(rows) };
   },
   csv({ names }, style) {
-    const line = (row: Cell[]) => row.map((value) => csvField(plain(value), style)).join(',');
+    const line = (row: TableCell[]) => row.map((value) => csvField(plain(value), style)).join(',');
     return { head: `${line(names)}\n`, rows: eachLine(line) };
   },
   json({ names }) {
@@ -63,7 +64,7 @@ const WRITERS: Record<TextFormat, (first: Rows, style: Style) => Writer> = {
   },
   jsonl: ({ names }) => ({ head: '', rows: eachLine((row) => jsonObject(names, row.map(plain))) }),
   markdown({ names, rows }) {
-    const line = (row: Cell[]) => `| ${row.map(markdownCell).join(' | ')} |`;
+    const line = (row: TableCell[]) => `| ${row.map(markdownCell).join(' | ')} |`;
     const rule = names.map((_, column) =>
       rows.some((row) => typeof plain(row[column] ?? null) === 'number') ? '--:' : '---',
     );
@@ -71,7 +72,7 @@ const WRITERS: Record<TextFormat, (first: Rows, style: Style) => Writer> = {
   },
 };
 
-function plain(cell: Cell): Value {
+function plain(cell: TableCell): Value {
   return cell instanceof LowerBound ? cell.value : cell;
 }
 
@@ -85,7 +86,7 @@ function csvField(value: Value, { guardFormulas, guardControls }: Style): string
   return text === '' || /[",;\t\r\n]/.test(text) ? `"${text.replaceAll('"', '""')}"` : text;
 }
 
-function markdownCell(value: Cell): string {
+function markdownCell(value: TableCell): string {
   if (value === null) return '';
   if (value instanceof LowerBound) return `${AT_LEAST}${value.value}`;
   return printable(textOf(value))

@@ -7,7 +7,7 @@ import type { Database } from '../duckdb/database.js';
 import { copyToParquet } from '../duckdb/parquet.js';
 import { allNullable } from '../duckdb/text.js';
 import { plainValue, type Value } from '../duckdb/values.js';
-import { describeSystemError, systemCode, TracetabError } from '../errors.js';
+import { badOption, describeSystemError, systemCode, TracetabError } from '../errors.js';
 import { QUERY_FORMATS, type ResultFlags, type ResultFormat, TEXT_FORMATS } from './flags.js';
 import { invocation } from './invocation.js';
 import { formatResult, type Rows } from './result-formats.js';
@@ -34,13 +34,12 @@ export function formatOf({ format, output }: ResultFlags, formats: readonly Resu
   const chosen = format ?? (extension ? BY_EXTENSION[extension] : 'table');
   if (!chosen || !formats.includes(chosen)) {
     const known = Object.keys(BY_EXTENSION).filter((name) => formats.includes(BY_EXTENSION[name] as ResultFormat));
-    throw new TracetabError(
-      'INVALID_OPTION',
+    throw badOption(
       `Cannot write a ${extension} file. Name it ${known.join(', ')}, or say what to write with --format.`,
     );
   }
   if (!output && (chosen === 'parquet' || chosen === 'arrow'))
-    throw new TracetabError('INVALID_OPTION', `--format ${chosen} needs a file: add -o result.${chosen}.`);
+    throw badOption(`--format ${chosen} needs a file: add -o result.${chosen}.`);
   return chosen;
 }
 

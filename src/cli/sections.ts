@@ -2,7 +2,7 @@
 
 import { grouped } from '../numbers.js';
 import { jsonOf } from './json.js';
-import type { Cell } from './lower-bounds.js';
+import type { TableCell } from './lower-bounds.js';
 import { TextTable } from './table.js';
 import { colors, oneLine, print, screenWidth } from './terminal.js';
 import { hanging } from './wrap.js';
@@ -31,7 +31,7 @@ export function andMore(count: number): string {
 }
 
 /** A titled table of the first `limit` items, or nothing if there are none. */
-export function section<T>(title: string, items: T[], toRow: (item: T) => Record<string, Cell>, limit?: number) {
+export function section<T>(title: string, items: T[], toRow: (item: T) => Record<string, TableCell>, limit?: number) {
   const records = items.slice(0, limit).map(toRow);
   if (!records[0]) return '';
   const rows = records.map((record) => Object.values(record));

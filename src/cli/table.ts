@@ -1,7 +1,7 @@
 import stringWidth from 'string-width';
 import { grouped } from '../numbers.js';
 import { textOf } from './json.js';
-import { AT_LEAST, type Cell, LowerBound } from './lower-bounds.js';
+import { AT_LEAST, LowerBound, type TableCell } from './lower-bounds.js';
 import { colors, oneLine } from './terminal.js';
 
 export const GAP = '  ';
@@ -19,7 +19,7 @@ export class TextTable {
 
   constructor(
     private readonly names: readonly string[],
-    firstRows: readonly Cell[][],
+    firstRows: readonly TableCell[][],
     /** The screen's width. Null is for a pipe: no colour, no digit groups, and no cell is cut. */
     private readonly screen: number | null,
   ) {
@@ -50,16 +50,16 @@ export class TextTable {
     return `${bold(this.line(this.names.map(oneLine)))}\n${dim(this.line(this.widths.map((width) => '─'.repeat(width))))}\n`;
   }
 
-  rows(rows: readonly Cell[][]): string {
+  rows(rows: readonly TableCell[][]): string {
     return rows.map((row) => `${this.line(row.map((value, column) => this.cell(value, column)))}\n`).join('');
   }
 
   /** Each row as a block of `name  value` lines, for a result that is too wide. */
-  records(rows: readonly Cell[][]): string {
+  records(rows: readonly TableCell[][]): string {
     const labels = this.names.map(oneLine);
     const labelWidth = Math.max(...labels.map(widthOf));
     const room = Math.max(MIN_WIDTH, (this.screen ?? Infinity) - labelWidth - GAP.length);
-    const field = (value: Cell, column: number) =>
+    const field = (value: TableCell, column: number) =>
       `${colors.dim(pad(labels[column] as string, labelWidth, false))}${GAP}${cut(this.cell(value, column), room)}\n`;
     return rows.map((row) => `${row.map(field).join('')}\n`).join('');
   }
@@ -77,7 +77,7 @@ export class TextTable {
     }
   }
 
-  private cell(value: Cell, column: number): string {
+  private cell(value: TableCell, column: number): string {
     if (value === null) return 'NULL';
     if (value instanceof LowerBound) return AT_LEAST + this.cell(value.value, column);
     if (value instanceof Date) return textOf(value).replace('T', ' ').replace('.000Z', 'Z');
@@ -99,7 +99,7 @@ export class TextTable {
   }
 }
 
-function decimalsOf(value: Cell): number {
+function decimalsOf(value: TableCell): number {
   return typeof value === 'number' ? (value.toFixed(4).replace(/0+$/, '').split('.')[1]?.length ?? 0) : 0;
 }
 

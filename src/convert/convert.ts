@@ -1,7 +1,7 @@
 import { isDataset, withDataset } from '../dataset/find.js';
 import type { StoredDataset } from '../dataset/manifest.js';
 import { replaceFile, replaceFolder, type Workspace } from '../dataset/output.js';
-import { TracetabError, throwIfAborted } from '../errors.js';
+import { badOption, throwIfAborted } from '../errors.js';
 import { refuseLosingOnlyCopies } from './only-copies.js';
 import { type ConvertOptions, settingsOf } from './options.js';
 import { convertAsAsked } from './redacted.js';
@@ -13,10 +13,6 @@ export function isFlatOutput(output: string): boolean {
   return /\.parquet$/i.test(output);
 }
 
-/**
- * Converts files, folders and globs (`-` is standard input) into a dataset in the folder `output`, or into the one
- * flat table if `output` ends in `.parquet`.
- */
 export async function convert(
   inputs: string | readonly string[],
   output: string,
@@ -26,12 +22,12 @@ export async function convert(
   throwIfAborted(signal);
   const asked = await settingsOf(options);
   const isFlat = isFlatOutput(output);
-  const refuse = (problem: string) => new TracetabError('INVALID_OPTION', problem);
-  if (!output) throw refuse('No output was given.');
-  if (isFlat && (asked.arrow || update)) throw refuse(`--${update ? 'update' : 'arrow'} needs a folder as the output.`);
-  if (isFlat && asked.shard) throw refuse('--shard needs a folder as the output, so that it can be merged.');
-  if (update && overwrite) throw refuse('--update keeps the dataset and --overwrite discards it. Choose one.');
-  if (prune && !update && !overwrite) throw refuse('--prune needs --update or --overwrite.');
+  if (!output) throw badOption('No output was given.');
+  if (isFlat && (asked.arrow || update))
+    throw badOption(`--${update ? 'update' : 'arrow'} needs a folder as the output.`);
+  if (isFlat && asked.shard) throw badOption('--shard needs a folder as the output, so that it can be merged.');
+  if (update && overwrite) throw badOption('--update keeps the dataset and --overwrite discards it. Choose one.');
+  if (prune && !update && !overwrite) throw badOption('--prune needs --update or --overwrite.');
 
   const requestIn = (space: Workspace): ConvertRequest => ({
     inputs: [inputs].flat(),
@@ -47,16 +43,13 @@ export async function convert(
   }
   return replaceFolder(output, overwrite || update, async (space) => {
     const request = requestIn(space);
-    if (update && isDataset(output))
-      return withDataset(output, (base) =>
-        convertOnto({ ...request, settings: settingsForUpdate(base, asked, options) }, base),
-      );
+    const convertOnto = async (base: StoredDataset | null) => {
+      if (base) request.settings = settingsForUpdate(base, asked, options);
+      return convertAsAsked(request, await findInputs(request, base), base);
+    };
+    if (update && isDataset(output)) return withDataset(output, convertOnto);
     if (overwrite && !prune)
       await refuseLosingOnlyCopies(output, space.scratch, { inputs: request.inputs, options, canPrune: true });
-    return convertOnto(request, null);
+    return convertOnto(null);
   });
-}
-
-async function convertOnto(request: ConvertRequest, base: StoredDataset | null): Promise<ConversionReport> {
-  return convertAsAsked(request, await findInputs(request, base), base);
 }

@@ -1,6 +1,7 @@
 // One dataset for each input.
+
 import { basename, join, resolve, sep } from 'node:path';
-import { type ErrorCode, TracetabError } from '../errors.js';
+import { badOption, type ErrorCode, TracetabError } from '../errors.js';
 import type { FailedRepository } from '../hub/failure.js';
 import { parseHubName } from '../hub/name.js';
 import { exists } from '../inputs/discover.js';
@@ -31,12 +32,8 @@ export async function planDatasets(inputs: readonly string[], parent: string): P
     // Without the separator, a name that ends in `.parquet` would ask for one flat file.
     const output = join(parent, name) + (/\.parquet$/i.test(name) ? sep : '');
     const planned = datasets.get(name.toLowerCase()) ?? { id, inputs: [], output };
-    if (planned.id.toLowerCase() !== id.toLowerCase()) {
-      throw new TracetabError(
-        'INVALID_OPTION',
-        `${planned.id} and ${id} would both go to ${output}. Convert one by itself.`,
-      );
-    }
+    if (planned.id.toLowerCase() !== id.toLowerCase())
+      throw badOption(`${planned.id} and ${id} would both go to ${output}. Convert one by itself.`);
     planned.inputs.push(input);
     datasets.set(name.toLowerCase(), planned);
   }

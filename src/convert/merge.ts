@@ -7,7 +7,7 @@ import type { RecordedSettings } from '../dataset/manifest.js';
 import { combinedSources, isArchive, type Safeguards, type StoredDataset } from '../dataset/manifest.js';
 import { replaceFolder } from '../dataset/output.js';
 import type { PriceList } from '../dataset/price-list.js';
-import { TracetabError, throwIfAborted } from '../errors.js';
+import { badOption, throwIfAborted } from '../errors.js';
 import { conversionIn, launch } from './launch.js';
 import { refuseLosingOnlyCopies } from './only-copies.js';
 import { type MergeOptions, settingsOf } from './options.js';
@@ -21,11 +21,10 @@ export async function merge(
   options: MergeOptions = {},
 ): Promise<ConversionReport> {
   throwIfAborted(options.signal);
-  if (!datasets.length || !output)
-    throw new TracetabError('INVALID_OPTION', 'Name the datasets to merge, and an output.');
+  if (!datasets.length || !output) throw badOption('Name the datasets to merge, and an output.');
   const asked = await settingsOf(options);
   const { overwrite = false, prune = false } = options;
-  if (prune && !overwrite) throw new TracetabError('INVALID_OPTION', '--prune needs --overwrite.');
+  if (prune && !overwrite) throw badOption('--prune needs --overwrite.');
   return replaceFolder(output, overwrite, async (space) => {
     const bases: HeldDataset[] = [];
     try {
@@ -75,20 +74,12 @@ function sharedSettings(bases: readonly StoredDataset[]): Omit<RecordedSettings,
   const all = <Name extends keyof RecordedSettings>(name: Name) => bases.map(({ manifest }) => manifest.options[name]);
   const bare = bases.find(({ manifest }) => !manifest.options.content);
   const full = bases.find(({ manifest }) => manifest.options.content);
-  if (bare && full) {
-    throw new TracetabError(
-      'INVALID_OPTION',
-      `${bare.folder} was converted with --no-content and ${full.folder} was not. Convert them alike.`,
-    );
-  }
+  if (bare && full)
+    throw badOption(`${bare.folder} was converted with --no-content and ${full.folder} was not. Convert them alike.`);
   const redacted = bases.find(({ manifest }) => manifest.options.redact);
   const plain = bases.find(({ manifest }) => !manifest.options.redact);
-  if (redacted && plain) {
-    throw new TracetabError(
-      'INVALID_OPTION',
-      `${redacted.folder} is redacted and ${plain.folder} is not. Convert them alike.`,
-    );
-  }
+  if (redacted && plain)
+    throw badOption(`${redacted.folder} is redacted and ${plain.folder} is not. Convert them alike.`);
   return {
     content: !bare,
     redact: redacted !== undefined,
@@ -104,12 +95,10 @@ function sharedPrices(bases: readonly StoredDataset[]): PriceList | null {
   const shared = new Map<string, PriceList[string]>();
   for (const { folder, manifest } of bases) {
     for (const [model, prices] of Object.entries(manifest.options.prices ?? {})) {
-      if (!isDeepStrictEqual(shared.get(model) ?? prices, prices)) {
-        throw new TracetabError(
-          'INVALID_OPTION',
+      if (!isDeepStrictEqual(shared.get(model) ?? prices, prices))
+        throw badOption(
           `${folder} prices ${model} unlike another of the datasets. Give the prices to use with --prices.`,
         );
-      }
       shared.set(model, prices);
     }
   }

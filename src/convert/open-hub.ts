@@ -3,7 +3,7 @@
 import { relative } from 'node:path/posix';
 import { DATASET_FILES } from '../dataset/manifest.js';
 import { replaceFolder } from '../dataset/output.js';
-import { TracetabError, throwIfAborted } from '../errors.js';
+import { badOption, throwIfAborted } from '../errors.js';
 import { isSafe } from '../hub/api.js';
 import type { FailedRepository } from '../hub/failure.js';
 import { concerning } from '../hub/failure.js';
@@ -55,11 +55,7 @@ export async function* openSearch(options: HubSearchOptions): AsyncGenerator<{ i
 async function fetchTables({ snapshot, folder, entries }: PushedTables, options: ReadOptions): Promise<string> {
   const { id } = snapshot.name;
   const option = options.cache === false ? 'no-cache' : FOR_LOGS.find((name) => options[name] !== undefined);
-  if (option)
-    throw new TracetabError(
-      'INVALID_OPTION',
-      `--${option} applies when logs are read, and ${id} is already converted.`,
-    );
+  if (option) throw badOption(`--${option} applies when logs are read, and ${id} is already converted.`);
   const isOwn = (path: string) => DATASET_FILES.includes(relative(`/${folder}`, `/${path}`).replace(/\/.*/s, ''));
   const own = entries.filter((entry) => isSafe(entry) && isOwn(entry.path));
   const { withHub } = await import('../hub/client.js');

@@ -1,7 +1,7 @@
 import { availableParallelism } from 'node:os';
 import { COMPRESSIONS, type Compression } from '../columns/parquet/compression.js';
 import { loadPrices, type PriceList } from '../dataset/price-list.js';
-import { invalidOption, TracetabError } from '../errors.js';
+import { badOption, invalidValue } from '../errors.js';
 import type { SourceOptions } from '../inputs/gather.js';
 import { periodOf } from '../period.js';
 import { shardOf } from './shard.js';
@@ -60,13 +60,13 @@ export type MergeOptions = Pick<ConvertOptions, 'prices' | 'threads' | 'memory' 
 export async function settingsOf(options: ConvertOptions): Promise<ConvertSettings> {
   const resources = resourcesOf(options);
   const period = periodOf(options);
-  if (options.secrets && !options.redact) throw new TracetabError('INVALID_OPTION', '--secrets-file needs --redact.');
+  if (options.secrets && !options.redact) throw badOption('--secrets-file needs --redact.');
   const agents = options.agent === undefined ? null : [...new Set([options.agent].flat())].sort();
   const decoders = [options.decoder ?? []].flat().map(moduleUrl);
   const customAgents = (await loadDecoders(decoders)).flatMap(({ agent }) => agent).sort();
   const known = agents ? [...(await import('../agents/registry.js')).AGENT_NAMES, ...customAgents] : [];
   const unknown = agents?.find((agent) => !known.includes(agent));
-  if (unknown !== undefined) throw invalidOption('agent', unknown, `one of ${known.join(', ')}`);
+  if (unknown !== undefined) throw invalidValue('agent', unknown, `one of ${known.join(', ')}`);
   return {
     ...period,
     ...resources,
@@ -85,19 +85,19 @@ export async function settingsOf(options: ConvertOptions): Promise<ConvertSettin
 }
 
 export function resourcesOf({ threads = availableParallelism(), memory }: ReadOptions) {
-  if (!Number.isInteger(threads) || threads < 1) throw invalidOption('threads', threads, 'a whole number from 1');
+  if (!Number.isInteger(threads) || threads < 1) throw invalidValue('threads', threads, 'a whole number from 1');
   return { threads, memoryBytes: memory === undefined ? Math.max(2, threads) * BYTES_PER_THREAD : bytesOf(memory) };
 }
 
 export function compressionOf({ compression = 'zstd' }: WriteOptions): Compression {
   if (!COMPRESSIONS.includes(compression))
-    throw invalidOption('compression', compression, `one of ${COMPRESSIONS.join(', ')}`);
+    throw invalidValue('compression', compression, `one of ${COMPRESSIONS.join(', ')}`);
   return compression;
 }
 
 function bytesOf(memory: number | string): number {
   const [, amount, unit = ''] = /^(\d+(?:\.\d+)?) ?([kmgt]?)(?:i?b)?$/i.exec(`${memory}`) ?? [];
   const bytes = Math.floor(Number(amount) * 1024 ** (unit ? 'kmgt'.indexOf(unit.toLowerCase()) + 1 : 0));
-  if (!(bytes >= 64 * 2 ** 20)) throw invalidOption('memory', memory, 'a size of at least 64MB, such as 500MB or 4GB');
+  if (!(bytes >= 64 * 2 ** 20)) throw invalidValue('memory', memory, 'a size of at least 64MB, such as 500MB or 4GB');
   return bytes;
 }

@@ -1,6 +1,7 @@
 // `--shard i/n`: which inputs are one task's share.
+
 import { createHash } from 'node:crypto';
-import { TracetabError } from '../errors.js';
+import { badOption, invalidValue } from '../errors.js';
 import type { InputFile } from '../inputs/input.js';
 import type { PeriodOptions } from '../period.js';
 import type { Problem } from './shared/report.js';
@@ -10,19 +11,18 @@ export function shardOf(options: PeriodOptions & { shard?: string; redact?: bool
   const { shard, since, until, redact } = options;
   if (shard === undefined) return null;
   const [index, count] = numbersOf(shard);
-  const refuse = (problem: string) => new TracetabError('INVALID_OPTION', problem);
-  if (!(count > 0)) throw refuse(`Invalid shard "${shard}": expected i/n, such as 0/8 for the first of eight.`);
+  if (!(count > 0)) throw invalidValue('shard', shard, 'i/n, such as 0/8 for the first of eight');
   if (index >= count)
-    throw refuse(
+    throw badOption(
       `Invalid shard "${shard}": shards count from 0, so they run from 0/${count} to ${count - 1}/${count}.`,
     );
   if (since !== undefined || until !== undefined) {
     const reason = "a session outside the period still decides what is a replay in another shard's sessions";
-    throw refuse(`--shard cannot go with --since or --until: ${reason}. Filter the merged dataset instead.`);
+    throw badOption(`--shard cannot go with --since or --until: ${reason}. Filter the merged dataset instead.`);
   }
   if (redact) {
     const advice = 'Redact the merged dataset with: export --format tables --redact';
-    throw refuse(`--shard cannot go with --redact: a merge needs the ids and names as they were. ${advice}`);
+    throw badOption(`--shard cannot go with --redact: a merge needs the ids and names as they were. ${advice}`);
   }
   return `${index}/${count}`;
 }

@@ -1,7 +1,8 @@
 // Checks that an update's options agree with those that the dataset was made with.
+
 import { isDeepStrictEqual } from 'node:util';
 import { priceDataVersion, type StoredDataset } from '../dataset/manifest.js';
-import { TracetabError } from '../errors.js';
+import { badOption } from '../errors.js';
 import { AGE } from '../period.js';
 import { VERSION } from '../version.js';
 import type { ConvertOptions } from './options.js';
@@ -33,8 +34,7 @@ export function settingsForUpdate(
   asked: ConvertSettings,
   options: ConvertOptions,
 ): ConvertSettings {
-  const refuse = (problem: string, advice: string) =>
-    new TracetabError('INVALID_OPTION', `${base.folder} ${problem}. ${advice}.`);
+  const refuse = (problem: string, advice: string) => badOption(`${base.folder} ${problem}. ${advice}.`);
   const stored = storedSettings(base, asked);
   for (const [name, flag] of Object.entries(FIXED) as [keyof typeof FIXED, string][]) {
     const value = stored[name] ?? null;

@@ -2,7 +2,7 @@
 import type { DuckDBConnection } from '@duckdb/node-api';
 import type { BatchRow } from '../columns/batch.js';
 import { readParquet } from '../duckdb/parquet.js';
-import { plainValue } from '../duckdb/values.js';
+import { queryRows } from '../duckdb/values.js';
 import { withAllColumns } from '../duckdb/views.js';
 import type { LayoutOf } from '../schema/column.js';
 import type { FILES } from '../schema/tables.js';
@@ -12,9 +12,7 @@ import type { StoredDataset } from './manifest.js';
 export type FileRow = BatchRow<LayoutOf<typeof FILES>>;
 
 export async function readFileRows(connection: DuckDBConnection, dataset: StoredDataset): Promise<FileRow[]> {
-  const files = await withAllColumns(connection, 'files', readParquet(dataset.paths.files));
-  const result = await connection.runAndReadAll(`FROM ${files}`);
-  return result.convertRowObjects(plainValue) as unknown as FileRow[];
+  return queryRows(connection, `FROM ${await withAllColumns(connection, 'files', readParquet(dataset.paths.files))}`);
 }
 
 /** Another version of tracetab may read the same bytes differently. */

@@ -74,10 +74,8 @@ export interface StoredDataset {
 }
 
 export function tablePaths(folder: string): Record<TableName, string> {
-  return Object.fromEntries(TABLE_NAMES.map((table) => [table, join(folder, `${table}.parquet`)])) as Record<
-    TableName,
-    string
-  >;
+  const entries = TABLE_NAMES.map((table) => [table, join(folder, `${table}.parquet`)]);
+  return Object.fromEntries(entries);
 }
 
 export function priceDataVersion(): string {

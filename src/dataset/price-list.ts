@@ -1,5 +1,5 @@
 import { readFile } from 'node:fs/promises';
-import { describeSystemError, TracetabError } from '../errors.js';
+import { badOption, describeSystemError } from '../errors.js';
 import { isObject } from '../read/json.js';
 import { decodeText } from '../read/text.js';
 
@@ -22,8 +22,7 @@ const EXAMPLE = '{"my-model": {"input": 3, "output": 15, "cache_read": 0.3}}';
 
 export async function loadPrices(source: PriceList | string): Promise<PriceList> {
   const refuse = (problem: string) =>
-    new TracetabError(
-      'INVALID_OPTION',
+    badOption(
       `${typeof source === 'string' ? source : 'prices'}: ${problem}. Give dollars per million tokens, as in ${EXAMPLE}.`,
     );
   let list: unknown = source;

@@ -1,4 +1,4 @@
-import { TracetabError } from '../errors.js';
+import { badOption } from '../errors.js';
 import { literal } from './text.js';
 
 const COMMON = ['model', 'provider', 'agent', 'source_dataset', 'cwd', 'session_id', 'day', 'week', 'month'] as const;
@@ -28,7 +28,7 @@ export function aggregateQuery(aggregate: Aggregate, { groupBy, timeZone = 'UTC'
   const wrong = dims.find((name) => !(dimensions as readonly string[]).includes(name));
   if (wrong !== undefined || !dims.length) {
     const problem = dims.length ? `Cannot group ${aggregate} by "${wrong}"` : 'Nothing to group by';
-    throw new TracetabError('INVALID_OPTION', `${problem}. Choose from: ${dimensions.join(', ')}.`);
+    throw badOption(`${problem}. Choose from: ${dimensions.join(', ')}.`);
   }
   const source = `${aggregate}(dims := [${dims.map(literal).join(', ')}], tz := ${literal(checkedZone(timeZone))})`;
   // A series over time reads best in order of time.
@@ -42,9 +42,6 @@ function checkedZone(timeZone: string): string {
     if (timeZone !== 'UTC') new Intl.DateTimeFormat('en', { timeZone }).format();
     return timeZone;
   } catch {
-    throw new TracetabError(
-      'INVALID_OPTION',
-      `Unknown time zone "${timeZone}". Use an IANA name such as Europe/Paris.`,
-    );
+    throw badOption(`Unknown time zone "${timeZone}". Use an IANA name such as Europe/Paris.`);
   }
 }

@@ -6,7 +6,7 @@ import type { TablePaths } from './parquet.js';
 import { bindable, type Params, plainValue, type Row } from './values.js';
 import { viewsOver } from './views.js';
 
-export interface QueryOptions {
+export interface StatementOptions {
   params?: Params | undefined;
   signal?: AbortSignal | undefined;
 }
@@ -46,7 +46,7 @@ export class Database {
     return new Database(engine, spillFolder);
   }
 
-  async *stream(sql: string, { params, signal }: QueryOptions = {}): AsyncGenerator<Piece, void> {
+  async *stream(sql: string, { params, signal }: StatementOptions = {}): AsyncGenerator<Piece, void> {
     const connection = await this.step(() => this.connect(), signal);
     const step = <T>(action: () => Promise<T>) => this.step(action, signal, connection);
     // An abort stops the query from here, since the consumer may be busy or may never ask for the next chunk.
@@ -69,11 +69,11 @@ export class Database {
     }
   }
 
-  async *each<T = Row>(sql: string, options?: QueryOptions): AsyncGenerator<T, void> {
+  async *each<T = Row>(sql: string, options?: StatementOptions): AsyncGenerator<T, void> {
     for await (const piece of this.stream(sql, options)) yield* objectsOf<T>(piece);
   }
 
-  async rows<T = Row>(sql: string, options?: QueryOptions): Promise<T[]> {
+  async rows<T = Row>(sql: string, options?: StatementOptions): Promise<T[]> {
     const rows: T[] = [];
     for await (const piece of this.stream(sql, options)) rows.push(...objectsOf<T>(piece));
     return rows;

@@ -1,7 +1,7 @@
 import { statSync } from 'node:fs';
 import type { Compression } from '../columns/parquet/compression.js';
 import type { TableName } from '../schema/tables.js';
-import { literal } from './text.js';
+import { escapeGlob, literal } from './text.js';
 
 /** Where each table is: a file, a folder of parts, or a list of files. */
 export type TablePaths = Record<TableName, string | readonly string[]>;
@@ -26,7 +26,7 @@ export function readParquet(path: string | readonly string[], ...options: string
 }
 
 function patternFor(path: string): string {
-  const pattern = path.replace(/[[*?]/g, '[$&]');
+  const pattern = escapeGlob(path);
   // DuckDB looks into a folder by itself only if the name is no pattern.
   const isFolder = pattern !== path && statSync(path, { throwIfNoEntry: false })?.isDirectory();
   return literal(isFolder ? `${pattern}/*.parquet` : pattern);

@@ -23,3 +23,6 @@ export function selectAs(layout: Layout, from: string): string {
 export function allNullable(query: string): string {
   return `SELECT try(COLUMNS(*)) FROM (${query})`;
 }
+
+/** DuckDB's file readers take every path for a glob. */
+export const escapeGlob = (path: string) => path.replace(/[[*?]/g, '[$&]');

@@ -1,4 +1,5 @@
 // Values on their way between JavaScript and DuckDB.
+import type { DuckDBConnection } from '@duckdb/node-api';
 import {
   DuckDBTimestampTZValue,
   DuckDBTypeId,
@@ -46,3 +47,8 @@ export const plainValue: DuckDBValueConverter<Value> = (value, type) => {
   const converted = JSDuckDBValueConverter(value, type, plainValue as Parameters<typeof JSDuckDBValueConverter>[2]);
   return typeof converted === 'bigint' && Number.isSafeInteger(Number(converted)) ? Number(converted) : converted;
 };
+
+/** All rows of a small result, as objects of plain values. */
+export async function queryRows<T = Row>(connection: DuckDBConnection, query: string): Promise<T[]> {
+  return (await connection.runAndReadAll(query)).convertRowObjects(plainValue) as T[];
+}

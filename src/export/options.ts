@@ -1,4 +1,4 @@
-import { TracetabError } from '../errors.js';
+import { badOption, invalidValue } from '../errors.js';
 
 export const EXPORT_FORMATS = ['trl', 'openai', 'sharegpt', 'kto', 'dpo', 'atif', 'sts', 'tables'] as const;
 export const DEDUP_LEVELS = ['exact', 'near'] as const;
@@ -83,19 +83,19 @@ export function checkedSettings(options: ExportOptions): ExportSettings {
   for (const [name, least] of Object.entries({ seed: 0, sample: 1, maxTokens: 1 })) {
     const value = options[name as 'seed' | 'sample' | 'maxTokens'] ?? least;
     if (!Number.isSafeInteger(value) || value < least)
-      throw invalid(`Invalid ${flag(name)} "${value}": expected a whole number from ${least}.`);
+      throw invalidValue(flag(name), value, `a whole number from ${least}`);
   }
   for (const [name, formats] of Object.entries(FORMATS_THAT_TAKE)) {
     if (options[name as keyof ExportOptions] && !(formats as readonly string[]).includes(format))
-      throw invalid(`${flag(name)} does not apply to ${format}, only to ${formats.join(', ')}.`);
+      throw badOption(`${flag(name)} does not apply to ${format}, only to ${formats.join(', ')}.`);
   }
   for (const [name, needed] of NEEDS) {
-    if (options[name] !== undefined && !options[needed]) throw invalid(`${flag(name)} needs ${flag(needed)}.`);
+    if (options[name] !== undefined && !options[needed]) throw badOption(`${flag(name)} needs ${flag(needed)}.`);
   }
   if (options.keepSecrets && options.redact)
-    throw invalid('--keep-secrets cannot be used with --redact or --secrets-file. Leave one of them out.');
+    throw badOption('--keep-secrets cannot be used with --redact or --secrets-file. Leave one of them out.');
   if (format === 'kto' && !options.label)
-    throw invalid('kto needs --label, a condition that the good sessions meet, such as "reward >= 1".');
+    throw badOption('kto needs --label, a condition that the good sessions meet, such as "reward >= 1".');
   if (split) checkSplit(split);
   return { ...options, format, seed, thinking: options.thinking ?? true };
 }
@@ -114,24 +114,20 @@ function checkSplit(split: Readonly<Record<string, number>>): void {
   for (const [name, share] of Object.entries(split)) {
     // The names become file names, and some file systems ignore case.
     if (!/^[a-z]\w{0,39}$/i.test(name) || seen.has(name.toLowerCase()))
-      throw invalid(`Invalid split "${name}": expected a name of its own, of letters, digits and _.`);
-    if (!(typeof share === 'number' && share > 0)) throw invalid(`The share of the split "${name}" must be above 0.`);
+      throw invalidValue('split', name, 'a name of its own, of letters, digits and _');
+    if (!(typeof share === 'number' && share > 0)) throw badOption(`The share of the split "${name}" must be above 0.`);
     seen.add(name.toLowerCase());
   }
   const sum = Object.values(split).reduce((total, share) => total + share, 0);
   if (Math.abs(sum - 1) > 1e-6)
-    throw invalid(`The splits add up to ${Number(sum.toFixed(6))}. Make it 1, as in train=0.95,test=0.05.`);
+    throw badOption(`The splits add up to ${Number(sum.toFixed(6))}. Make it 1, as in train=0.95,test=0.05.`);
 }
 
 function checkChoice(name: string, value: string | undefined, choices: readonly string[]): void {
   if (value !== undefined && !choices.includes(value))
-    throw invalid(`Invalid ${flag(name)} "${value}": expected one of ${choices.join(', ')}.`);
+    throw invalidValue(flag(name), value, `one of ${choices.join(', ')}`);
 }
 
 function flag(name: string): string {
   return name === 'secrets' ? '--secrets-file' : `--${name.replace(/[A-Z]/g, '-$&').toLowerCase()}`;
-}
-
-export function invalid(message: string): TracetabError {
-  return new TracetabError('INVALID_OPTION', message);
 }

@@ -66,14 +66,14 @@ const BY_PROMPT = `
       SELECT kept.*, prompt_hash, reward = max(reward) OVER (PARTITION BY prompt_hash, split) AS is_best
       FROM kept JOIN survey USING (session_id) JOIN sessions USING (session_id)
     ),
-    dealt AS (
+    paired AS (
       SELECT *, (row_number() OVER (PARTITION BY prompt_hash, split, is_best ORDER BY session_id) - 1)
-        % count(*) FILTER (is_best) OVER (PARTITION BY prompt_hash, split) AS hand
+        % count(*) FILTER (is_best) OVER (PARTITION BY prompt_hash, split) AS partner
       FROM rated
     )
   SELECT session_id, split, label, is_best,
-    row_number() OVER (ORDER BY prompt_hash, split, hand, is_best DESC, session_id) AS place
-  FROM dealt`;
+    row_number() OVER (ORDER BY prompt_hash, split, partner, is_best DESC, session_id) AS place
+  FROM paired`;
 
 export async function writePairs(exporter: Exporter, writer: ExportWriter, budget: TokenBudget | null): Promise<void> {
   await exporter.drop('no_example', 'SELECT session_id FROM survey WHERE prompt_hash IS NULL');

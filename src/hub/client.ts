@@ -6,7 +6,7 @@ import { buffer } from 'node:stream/consumers';
 import { setTimeout } from 'node:timers/promises';
 import { createGunzip } from 'node:zlib';
 import { type Dispatcher, EnvHttpProxyAgent, request } from 'undici';
-import { abortError, TracetabError, throwIfAborted } from '../errors.js';
+import { abortError, badOption, TracetabError, throwIfAborted } from '../errors.js';
 import { tryParse } from '../read/json.js';
 import { decodeText } from '../read/text.js';
 import { VERSION } from '../version.js';
@@ -209,6 +209,6 @@ function newAgent(): Dispatcher {
     return new EnvHttpProxyAgent({ httpProxy: proxy('http_proxy'), httpsProxy: proxy('https_proxy') });
   } catch {
     // The address may hold a password, so it is not shown.
-    throw new TracetabError('INVALID_OPTION', 'HTTPS_PROXY, HTTP_PROXY or ALL_PROXY is not the address of a proxy.');
+    throw badOption('HTTPS_PROXY, HTTP_PROXY or ALL_PROXY is not the address of a proxy.');
   }
 }

@@ -1,8 +1,9 @@
 // The settings that tracetab shares with the `huggingface_hub` package, by that package's rules.
+
 import { readFile } from 'node:fs/promises';
 import { homedir } from 'node:os';
 import { join, resolve } from 'node:path';
-import { TracetabError } from '../errors.js';
+import { badOption } from '../errors.js';
 
 /** How to reach the Hub. Everything else comes from the `HF_*` environment variables. */
 export interface HubOptions {
@@ -17,7 +18,7 @@ export function hubEndpoint(): string {
   const endpoint = process.env.HF_ENDPOINT || 'https://huggingface.co';
   const url = URL.canParse(endpoint) ? new URL(endpoint) : null;
   if (url && /^https?:$/.test(url.protocol)) return (url.origin + url.pathname).replace(/\/+$/, '');
-  throw new TracetabError('INVALID_OPTION', 'HF_ENDPOINT must be an address that begins with https:// or http://.');
+  throw badOption('HF_ENDPOINT must be an address that begins with https:// or http://.');
 }
 
 export function cacheFolder(): string {
@@ -42,7 +43,7 @@ export async function findToken(given: string | undefined, isNeeded: boolean): P
     (await readFile(pathIn('HF_TOKEN_PATH') ?? join(hubHome(), 'token'), 'utf8').catch(() => ''));
   const token = (given ?? (isNeeded || !isOn('HF_HUB_DISABLE_IMPLICIT_TOKEN') ? await stored() : '')).trim();
   if (/^[!-~]*$/.test(token)) return token || null;
-  throw new TracetabError('INVALID_OPTION', 'The Hub token holds a space or an unusual character. Copy it again.');
+  throw badOption('The Hub token holds a space or an unusual character. Copy it again.');
 }
 
 function hubHome(): string {

@@ -1,5 +1,7 @@
 // The ways to name a dataset on the Hub.
-import { TracetabError } from '../errors.js';
+
+import type { TracetabError } from '../errors.js';
+import { badOption } from '../errors.js';
 import { hubEndpoint } from './environment.js';
 
 export interface HubName {
@@ -92,5 +94,5 @@ function decoded(text: string): string {
 }
 
 function invalid(input: string, problem: string): TracetabError {
-  return new TracetabError('INVALID_OPTION', `${input}: ${problem}.`);
+  return badOption(`${input}: ${problem}.`);
 }

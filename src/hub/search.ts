@@ -1,4 +1,4 @@
-import { TracetabError } from '../errors.js';
+import { badOption, invalidValue } from '../errors.js';
 import { datasetsTagged, type HubDataset } from './api.js';
 import type { HubOptions } from './environment.js';
 import { concerning } from './failure.js';
@@ -17,11 +17,9 @@ const PAGE_SIZE = 500;
 export async function searchHub(options: SearchOptions = {}): Promise<HubDataset[]> {
   const { tag = DEFAULT_TAG, limit = Number.POSITIVE_INFINITY } = options;
   const tags = new Set([tag].flat());
-  if (!(limit >= 1 && Math.floor(limit) === limit)) {
-    throw new TracetabError('INVALID_OPTION', `Invalid limit "${limit}": expected a whole number from 1.`);
-  }
+  if (!(limit >= 1 && Math.floor(limit) === limit)) throw invalidValue('limit', limit, 'a whole number from 1');
   // The Hub takes an empty filter to mean every dataset.
-  if ([...tags].some((name) => !name.trim())) throw new TracetabError('INVALID_OPTION', 'A tag cannot be empty.');
+  if ([...tags].some((name) => !name.trim())) throw badOption('A tag cannot be empty.');
 
   const { withHub } = await import('./client.js');
   const found = new Map<string, HubDataset>();

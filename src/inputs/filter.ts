@@ -1,4 +1,4 @@
-import { TracetabError } from '../errors.js';
+import { badOption } from '../errors.js';
 
 export interface FilterOptions {
   /** Read only files that match one of these globs. As in `.gitignore`, one without a slash matches at any depth. */
@@ -21,7 +21,7 @@ async function matcherOf(globs: string | readonly string[]): Promise<((path: str
   const patterns = [globs].flat().flatMap((glob) => {
     const bare = glob.replace(/\/+$/, '');
     const pattern = bare.includes('/') ? bare.replace(/^\.?\/+/, '') : bare && `**/${bare}`;
-    if (!pattern) throw new TracetabError('INVALID_OPTION', 'A glob to include or exclude cannot be empty.');
+    if (!pattern) throw badOption('A glob to include or exclude cannot be empty.');
     // A folder stands for all that is in it.
     return [pattern, `${pattern}/**`];
   });

@@ -1,4 +1,4 @@
-import { TracetabError } from '../errors.js';
+import { badOption } from '../errors.js';
 import type { HubOptions } from '../hub/environment.js';
 import { failureOfAll } from '../hub/failure.js';
 import { type HubName, isUrl, parseHubName } from '../hub/name.js';
@@ -24,7 +24,7 @@ export async function gather(inputs: readonly string[], options: GatherOptions):
   if (options.local) paths.push(...(await (await import('./local.js')).localLogFolders()));
   if (!paths.length && !repositories.length) {
     const advice = 'Name files, folders, globs or Hub datasets, or use --local.';
-    throw new TracetabError('INVALID_OPTION', `No input was given. ${advice}`);
+    throw badOption(`No input was given. ${advice}`);
   }
   const local: Gathered = {
     sources: paths.map((path) => ({ name: path === STDIN ? 'standard input' : path, dataset: null, revision: null })),
@@ -56,7 +56,7 @@ function addName(repositories: Map<string, NamedRepository>, { id, revision, pat
   const wanted = repositories.get(id.toLowerCase()) ?? { id, revision, paths: [], couldBePath: !isUrl(input) };
   if (wanted.revision !== revision) {
     const problem = `${id} is named at two revisions, ${wanted.revision} and ${revision}`;
-    throw new TracetabError('INVALID_OPTION', `${problem}. Convert each by itself, then merge them.`);
+    throw badOption(`${problem}. Convert each by itself, then merge them.`);
   }
   wanted.paths = [...new Set([...wanted.paths, path])].sort();
   repositories.set(id.toLowerCase(), wanted);

@@ -1,6 +1,7 @@
 // JavaScript callers have no compiler, and a misspelt option that is passed over can leave a secret in.
+
 import * as v from 'valibot';
-import { TracetabError } from '../errors.js';
+import { badOption } from '../errors.js';
 
 /** Throws `INVALID_OPTION` unless `value` fits. Messages give no values, because those may be secrets. */
 export function check(name: string, value: unknown, schema: v.GenericSchema): void {
@@ -9,8 +10,7 @@ export function check(name: string, value: unknown, schema: v.GenericSchema): vo
   const keys = issue.path?.flatMap(({ key }) => (typeof key === 'string' ? key : [])) ?? [];
   const subject = keys.length ? `${name === 'options' ? 'option' : name} "${keys.join('.')}"` : name;
   const isUnknown = issue.type === 'strict_object' && issue.expected === 'never';
-  throw new TracetabError(
-    'INVALID_OPTION',
+  throw badOption(
     isUnknown
       ? `Unknown ${subject}. ${issue.message}`
       : `Invalid ${subject}: expected ${issue.message}, but got ${kindOf(issue.input)}.`,

@@ -235,12 +235,12 @@ export class TraceDataset {
 
   async toolLatency(options: ListOptions = {}): Promise<Table<ColumnsOf<'tool_latency'>>> {
     check('options', options, OPTIONS.ranking);
-    return this.sql(await toolLatencyQuery(options), [], { signal: options.signal });
+    return this.sql(toolLatencyQuery(options), [], { signal: options.signal });
   }
 
   async sessionFeatures(options: FeatureOptions = {}): Promise<Table<ColumnsOf<'session_features'>>> {
     check('options', options, OPTIONS.features);
-    return this.sql(await sessionFeaturesQuery(options), [], { signal: options.signal });
+    return this.sql(sessionFeaturesQuery(options), [], { signal: options.signal });
   }
 
   /** Compares struggling sessions with healthy ones, and tests whether their first turns tell them apart. */

@@ -1,6 +1,6 @@
 // From a publication to the Hub. Nothing is sent before the scan has passed.
 
-import { TracetabError } from '../errors.js';
+import { invalidValue, TracetabError } from '../errors.js';
 import { withHub } from '../hub/client.js';
 import { hubEndpoint } from '../hub/environment.js';
 import { concerning } from '../hub/failure.js';
@@ -40,7 +40,7 @@ function targetOf(name: string): string {
   const id = parsed?.revision === 'main' && !parsed.path ? parsed.id : name;
   if (isRepositoryId(id)) return id;
   const rule = 'each of letters, digits, "-", "_" and "."';
-  throw new TracetabError('INVALID_OPTION', `Invalid repository "${name}": expected owner/name, ${rule}.`);
+  throw invalidValue('repository', name, `owner/name, ${rule}`);
 }
 
 async function checkForSecrets(publication: Publication, options: PushOptions): Promise<void> {

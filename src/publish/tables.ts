@@ -62,8 +62,8 @@ function partsOf(sources: readonly string[], folder: string): Promise<Upload[]> 
 
 function publicManifest(manifest: Manifest): Manifest {
   const files = [...TABLE_NAMES.map((name) => `${name}.parquet`), 'views.sql'].sort();
-  const keeping = { is_archive: false, is_private: false, inputs_digest: undefined };
-  return { ...manifest, ...keeping, sources: hubSources(manifest.sources), files };
+  const safeguards = { is_archive: false, is_private: false, inputs_digest: undefined };
+  return { ...manifest, ...safeguards, sources: hubSources(manifest.sources), files };
 }
 
 function describe(id: string, { name: split, prefix }: Split, rows: Map<TableName, number>, agents: string[]): string {

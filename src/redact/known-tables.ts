@@ -1,6 +1,6 @@
 // What sessions give away, kept where it can spill: there may be more of it than fits in memory.
 import { closeSync, openSync, rmSync, writeFileSync } from 'node:fs';
-import { literal } from '../duckdb/text.js';
+import { escapeGlob, literal } from '../duckdb/text.js';
 import { KnownFileWriter } from './known-file.js';
 import { FAMILY, learn, type Read } from './learn.js';
 import type { RedactorPool } from './pool.js';
@@ -25,7 +25,7 @@ async function load(
     await fill((row) => writeFileSync(file, `${JSON.stringify(row)}\n`));
     await sql.run(`
       CREATE TABLE ${table} AS FROM read_json(
-        ${literal(path.replace(/[[*?]/g, '[$&]'))}, format = 'newline_delimited', columns = {${columns}},
+        ${literal(escapeGlob(path))}, format = 'newline_delimited', columns = {${columns}},
         hive_partitioning = false, maximum_object_size = ${LONGEST_LINE}
       )`);
   } finally {

@@ -42,20 +42,20 @@ function standsAlone(value: string, text: string, start: number): boolean {
   return (isAt(WORD_START, start) || isAt(BEFORE_LETTERS, start)) && isAt(AFTER_LETTERS, end);
 }
 
-interface Entry {
+interface KnownEntry {
   value: string;
   kind: string;
   /** The longest other value that this one begins with. */
-  stem: Entry | undefined;
+  stem: KnownEntry | undefined;
 }
 
-function sortedEntries(known: readonly Known[]): Entry[] {
+function sortedEntries(known: readonly Known[]): KnownEntry[] {
   const kinds = new Map<string, string>();
   for (const each of known) {
     for (const value of formsOf(each).flatMap(spellings))
       if (isDistinctive([each[0], value])) kinds.set(value, each[0]);
   }
-  let last: Entry | undefined;
+  let last: KnownEntry | undefined;
   return [...kinds.keys()].sort().map((value) => {
     let stem = last;
     while (stem && !value.startsWith(stem.value)) stem = stem.stem;
@@ -65,11 +65,11 @@ function sortedEntries(known: readonly Known[]): Entry[] {
 }
 
 /** The last entry that does not sort after `text`. Any that `text` begins with is that one, or one of its stems. */
-function lastUpTo(entries: Entry[], text: string): Entry | undefined {
+function lastUpTo(entries: KnownEntry[], text: string): KnownEntry | undefined {
   let [low, high] = [0, entries.length];
   while (low < high) {
     const middle = (low + high) >> 1;
-    if ((entries[middle] as Entry).value <= text) low = middle + 1;
+    if ((entries[middle] as KnownEntry).value <= text) low = middle + 1;
     else high = middle;
   }
   return entries[low - 1];

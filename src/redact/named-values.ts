@@ -5,7 +5,7 @@ import { isOrdinary } from './ordinary.js';
 import { looksRandom } from './plausible.js';
 import { type SecretName, secretName, TELLING } from './secret-names.js';
 import { isBareSecret, isGenerated, isSecret, type Setting } from './secret-values.js';
-import { type Value, valueAt } from './value-at.js';
+import { type FoundValue, valueAt } from './value-at.js';
 
 const WORD = new RegExp(TELLING, 'gi');
 /** A word that only has a meaning with the one before it, as in "API key". */
@@ -43,7 +43,7 @@ function stricter(name: SecretName): SecretName {
   return { ...name, needs: name.kind === 'password' && name.needs === 'nothing' ? 'mix' : 'randomness' };
 }
 
-function isValueOf(written: string, name: SecretName, link: Link, value: Value, after: string): boolean {
+function isValueOf(written: string, name: SecretName, link: Link, value: FoundValue, after: string): boolean {
   const isQuoted = value.isQuoted;
   const holds = (as: SecretName, setting = settingOf(written, link)) =>
     isQuoted ? isSecret(as, value.text) : !/\s/.test(value.text) && isBareSecret(as, value.text, setting, after);

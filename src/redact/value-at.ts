@@ -2,7 +2,7 @@
 import { matchFrom } from './finding.js';
 import { SCHEME } from './secret-values.js';
 
-export interface Value {
+export interface FoundValue {
   text: string;
   start: number;
   isQuoted: boolean;
@@ -42,7 +42,7 @@ function trimmed(run: string): string {
   return run.slice(0, end);
 }
 
-export function valueAt(text: string, index: number, isCookie = false): Value {
+export function valueAt(text: string, index: number, isCookie = false): FoundValue {
   const opening = matchFrom(OPENING, text, index);
   const quote = opening?.groups?.quote;
   let start = index + (opening?.[0].length ?? 0);

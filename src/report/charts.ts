@@ -1,5 +1,5 @@
 // What each chart shows. draw.ts turns these into Chart.js charts in the browser.
-import type { ReportData, Step } from './data.js';
+import type { ReportData, TimeStep } from './data.js';
 import { html, type Markup, visible } from './html.js';
 import { ratio } from './numbers.js';
 
@@ -130,7 +130,7 @@ function labelsOf(steps: string[], { step }: ReportData): string[] {
   return step === 'month' ? steps.map((start) => start.slice(0, -3)) : steps;
 }
 
-function following(start: string, step: Step): string {
+function following(start: string, step: TimeStep): string {
   const date = new Date(start);
   if (step === 'month') date.setUTCMonth(date.getUTCMonth() + 1);
   else date.setUTCDate(date.getUTCDate() + (step === 'week' ? 7 : 1));

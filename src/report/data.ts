@@ -16,7 +16,7 @@ export interface ReportOptions extends RankingOptions {
 export type ReportData = Awaited<ReturnType<typeof reportData>>;
 
 /** How much time one bar of a chart stands for. */
-export type Step = 'day' | 'week' | 'month';
+export type TimeStep = 'day' | 'week' | 'month';
 
 export interface ReportUsage {
   prompt_tokens: number | null;
@@ -140,7 +140,7 @@ export async function reportData(database: Database, options: ReportOptions) {
   };
 }
 
-function stepFor({ started_at, ended_at }: ReportTotals): Step {
+function stepFor({ started_at, ended_at }: ReportTotals): TimeStep {
   const days = (Number(ended_at) - Number(started_at)) / 86_400_000;
   return days <= 70 ? 'day' : days <= 450 ? 'week' : 'month';
 }

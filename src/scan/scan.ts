@@ -1,9 +1,10 @@
 // Finds what redaction would hide, and changes nothing.
+
 import { createReadStream } from 'node:fs';
 import { createInterface } from 'node:readline';
 import type { OpenData } from '../convert/open.js';
 import { identifier } from '../duckdb/text.js';
-import { readFailure, TracetabError } from '../errors.js';
+import { invalidValue, readFailure, TracetabError } from '../errors.js';
 import { CONTENT_TEXTS, contentCells, textColumns } from '../redact/cells.js';
 import { readerOf } from '../redact/learn.js';
 import { RedactorPool } from '../redact/pool.js';
@@ -24,7 +25,7 @@ async function scan(
   work: (pool: RedactorPool, tally: Tally, redactor: Redactor) => Promise<void>,
 ): Promise<ScanReport> {
   const { limit = 10 } = options;
-  if (!(limit >= 0)) throw new TracetabError('INVALID_OPTION', `Invalid limit "${limit}": expected a number from 0.`);
+  if (!(limit >= 0)) throw invalidValue('limit', limit, 'a number from 0');
   const redactor = await createRedactor(options);
   const tally = new Tally(limit);
   await RedactorPool.use(options, (pool) => work(pool, tally, redactor));
@@ -39,7 +40,7 @@ const VALUES = {
   files: (column: string) => `SELECT ${column}, NULL, NULL, source_file, 1 FROM files`,
 };
 type Text = string | null;
-type Value = [value: Text, session_id: Text, seq: number | null, file: Text, times: number];
+type ScannedValue = [value: Text, session_id: Text, seq: number | null, file: Text, times: number];
 
 export function scanDataset(
   { database, manifest }: Pick<OpenData, 'database' | 'manifest'>,
@@ -56,7 +57,7 @@ export function scanDataset(
     }
     for (const table of ['sessions', 'events', 'files'] as const) {
       for (const column of textColumns(table)) {
-        const values = read<Value>(VALUES[table](identifier(column)));
+        const values = read<ScannedValue>(VALUES[table](identifier(column)));
         await pool.run(
           'scan',
           values,

@@ -24,7 +24,7 @@ export interface ScanReport {
   places: ScanPlace[];
 }
 
-export type Place = Partial<Omit<ScanPlace, 'kind' | 'count'>>;
+export type FindingPlace = Partial<Omit<ScanPlace, 'kind' | 'count'>>;
 
 const NOWHERE = { column: null, session_id: null, seq: null, file: null, line: null };
 const ORDER = ['session_id', 'seq', 'file', 'line', 'column'] as const;
@@ -41,7 +41,7 @@ export class Tally {
 
   constructor(private readonly limit: number) {}
 
-  add(found: readonly string[] | undefined, place: Place, times = 1): void {
+  add(found: readonly string[] | undefined, place: FindingPlace, times = 1): void {
     if (!found) return;
     const counts = new Map<string, number>();
     for (const kind of found) counts.set(kind, (counts.get(kind) ?? 0) + times);

@@ -1,5 +1,5 @@
 import type { Database } from '../../duckdb/database.js';
-import { TracetabError } from '../../errors.js';
+import { invalidValue } from '../../errors.js';
 import { type PeriodOptions, periodOf } from '../../period.js';
 import type { RedactOptions } from '../../redact/redactor.js';
 import { type CorrectionCluster, clusterCorrections, correctionsIn } from './clusters.js';
@@ -74,9 +74,7 @@ export class InterruptionLedger {
   }
 
   async #analyze({ minSize = 2, ...options }: InterruptionOptions) {
-    if (!Number.isInteger(minSize) || minSize < 1) {
-      throw new TracetabError('INVALID_OPTION', `Invalid minSize "${minSize}": expected a whole number from 1.`);
-    }
+    if (!Number.isInteger(minSize) || minSize < 1) throw invalidValue('minSize', minSize, 'a whole number from 1');
     const source = await this.#source(options);
     const interruptions = await listInterruptions(source);
     return {

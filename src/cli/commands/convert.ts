@@ -1,6 +1,6 @@
 import { convert, isFlatOutput } from '../../convert/convert.js';
 import type { ConvertOptions } from '../../convert/options.js';
-import { TracetabError } from '../../errors.js';
+import { badOption, TracetabError } from '../../errors.js';
 import { hubUri } from '../../hub/name.js';
 import { type SearchOptions, searchHub } from '../../hub/search.js';
 import { readInputList } from '../../inputs/input-list.js';
@@ -25,8 +25,8 @@ interface Flags extends ConvertOptions, SearchOptions {
 export async function run(named: string[], flags: Flags): Promise<void> {
   const { output, outputDir, secretsFile } = flags;
   if (!output && !outputDir && !flags.dryRun)
-    throw usage('Name an output with -o <path>, or with --output-dir <folder>.');
-  if ((flags.tag ?? flags.limit) && !flags.hubSearch) throw usage('--tag and --limit need --hub-search.');
+    throw badOption('Name an output with -o <path>, or with --output-dir <folder>.');
+  if ((flags.tag ?? flags.limit) && !flags.hubSearch) throw badOption('--tag and --limit need --hub-search.');
   const secrets = await readSecretsFile(secretsFile);
   const options = { ...flags, secrets, onNotice: notify, signal: invocation.signal };
   const inputs = [
@@ -37,7 +37,7 @@ export async function run(named: string[], flags: Flags): Promise<void> {
   if (flags.dryRun) return (await import('./dry-run.js')).dryRun(inputs, options);
   if (output) return convertAll(inputs, output, options);
   if (!inputs.length)
-    throw usage('No input was given. Name Hub datasets or folders, or use --from-file or --hub-search.');
+    throw badOption('No input was given. Name Hub datasets or folders, or use --from-file or --hub-search.');
   return convertEach(inputs, outputDir as string, options);
 }
 
@@ -62,8 +62,4 @@ async function search(options: SearchOptions): Promise<string[]> {
   const found = await searchHub(options);
   if (!found.length) throw new TracetabError('INPUT_NOT_FOUND', 'No dataset on the Hub has that tag.');
   return found.map(({ id }) => hubUri(id));
-}
-
-function usage(message: string): TracetabError {
-  return new TracetabError('INVALID_OPTION', message);
 }

@@ -8,7 +8,7 @@ import { withData } from '../data.js';
 import type { ReadFlags } from '../flags.js';
 import { invocation } from '../invocation.js';
 import { jsonOf } from '../json.js';
-import { type Cell, costText, type Gaps, markedSum } from '../lower-bounds.js';
+import { costText, type Gaps, markedSum, type TableCell } from '../lower-bounds.js';
 import { facts, section } from '../sections.js';
 import { print } from '../terminal.js';
 
@@ -63,7 +63,7 @@ export async function run(paths: string[], { since, until, ...flags }: ReadFlags
 }
 
 /** The counts of what a row's sums leave out become marks on those sums. */
-function marked({ n_unpriced, n_partial_usage, ...row }: Row): Record<string, Cell> {
+function marked({ n_unpriced, n_partial_usage, ...row }: Row): Record<string, TableCell> {
   const gaps = { n_unpriced, n_partial_usage } as Gaps;
   return Object.fromEntries(Object.entries(row).map(([name, value]) => [name, markedSum(name, value, gaps)]));
 }

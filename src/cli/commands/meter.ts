@@ -134,7 +134,7 @@ export function retries(paths: string[], flags: MeterFlags & { minFailures?: num
 
 export function latency(paths: string[], flags: MeterFlags): Promise<void> {
   return withAnalysisData(paths, flags, async ({ database }, options) => {
-    const tools = await database.rows<RowOf<'tool_latency'>>(await toolLatencyQuery(options), options);
+    const tools = await database.rows<RowOf<'tool_latency'>>(toolLatencyQuery(options), options);
     const sum = (column: 'n_timed' | 'total_ms') => tools.reduce((total, tool) => total + (tool[column] ?? 0), 0);
     const time = (ms: number | null) => duration(ms ?? 0);
     await printResult(

@@ -1,4 +1,4 @@
-import { TracetabError } from '../../errors.js';
+import { badOption } from '../../errors.js';
 import { counted } from '../../numbers.js';
 import { reportData } from '../../report/data.js';
 import { reportPage } from '../../report/report-page.js';
@@ -12,9 +12,7 @@ type ReportFlags = ReadFlags & { output?: string; json?: boolean; top?: number; 
 
 export async function run(paths: string[], flags: ReportFlags): Promise<void> {
   const { output, json, top, withText } = flags;
-  if (!output && !json) {
-    throw new TracetabError('INVALID_OPTION', 'Name the page to write, as in: tracetab report traces -o report.html');
-  }
+  if (!output && !json) throw badOption('Name the page to write, as in: tracetab report traces -o report.html');
   await withAnalysisData(paths, flags, async ({ database }, options) => {
     const data = await reportData(database, { ...options, top, withText });
     if (output) {

@@ -1,4 +1,4 @@
-import { TracetabError } from '../../errors.js';
+import { badOption } from '../../errors.js';
 import { counted } from '../../numbers.js';
 import { readSecretsFile } from '../../redact/own-secrets.js';
 import { type ScanReport, scanDataset, scanFiles } from '../../scan/scan.js';
@@ -21,7 +21,7 @@ export async function run(paths: string[], flags: Flags): Promise<void> {
   const secrets = await readSecretsFile(flags.secretsFile);
   const options = { secrets, limit: flags.limit, threads: flags.threads, signal: invocation.signal };
   if (!flags.text) return withData(paths, flags, async (data) => show(await scanDataset(data, options), flags));
-  if (!paths.length) throw new TracetabError('INVALID_OPTION', 'No input was given. Name the files to scan.');
+  if (!paths.length) throw badOption('No input was given. Name the files to scan.');
   await show(await scanFiles(paths, options), flags);
 }
 

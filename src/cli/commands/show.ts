@@ -1,7 +1,7 @@
 import { existsSync } from 'node:fs';
 import { sessionTree } from '../../analysis/tree.js';
 import type { Database } from '../../duckdb/database.js';
-import { TracetabError } from '../../errors.js';
+import { badOption, TracetabError } from '../../errors.js';
 import type { RowOf } from '../../schema/types.js';
 import { withAnalysisData } from '../analysis-data.js';
 import { withData } from '../data.js';
@@ -26,7 +26,7 @@ const EVENTS = `
 type ShowFlags = ReadFlags & { all?: boolean; full?: boolean; tree?: boolean; json?: boolean };
 
 export async function run(words: string[], flags: ShowFlags): Promise<void> {
-  if (flags.json && !flags.tree) throw new TracetabError('INVALID_OPTION', '--json needs --tree.');
+  if (flags.json && !flags.tree) throw badOption('--json needs --tree.');
   // With one word there is no id, which will do for a tree, or for data that holds one session.
   const last = words.at(-1) ?? '';
   const hasId = (words.length > 1 || flags.local) && !(flags.tree && existsSync(last));

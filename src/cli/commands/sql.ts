@@ -1,5 +1,5 @@
 import { readFile } from 'node:fs/promises';
-import { describeSystemError, TracetabError } from '../../errors.js';
+import { badOption, describeSystemError, TracetabError } from '../../errors.js';
 import { decodeText } from '../../read/text.js';
 import { withData } from '../data.js';
 import type { ReadFlags, ResultFlags } from '../flags.js';
@@ -8,9 +8,8 @@ import { deliverQuery, formatOf } from '../results.js';
 export async function run(words: string[], flags: ReadFlags & ResultFlags & { file?: string }): Promise<void> {
   const paths = flags.file ? words : words.slice(0, -1);
   const query = flags.file ? await readQuery(flags.file) : words.at(-1);
-  if (!query?.trim() || (!paths.length && !flags.local)) {
-    throw new TracetabError('INVALID_OPTION', 'Give the data and a query, as in: tracetab sql traces "FROM summary"');
-  }
+  if (!query?.trim() || (!paths.length && !flags.local))
+    throw badOption('Give the data and a query, as in: tracetab sql traces "FROM summary"');
   formatOf(flags);
   await withData(paths, flags, async ({ database }) => {
     try {

@@ -4,7 +4,7 @@ import type { Value } from '../../duckdb/values.js';
 import { periodOf } from '../../period.js';
 import { withData } from '../data.js';
 import type { ReadFlags, ResultFlags } from '../flags.js';
-import { AT_LEAST, type Cell, type Gaps, markedSum, reasonsFor } from '../lower-bounds.js';
+import { AT_LEAST, type Gaps, markedSum, reasonsFor, type TableCell } from '../lower-bounds.js';
 import type { Rows } from '../result-formats.js';
 import { deliver, deliverQuery, formatOf, rowsOf } from '../results.js';
 import { screenWidth, tell } from '../terminal.js';
@@ -52,7 +52,7 @@ async function showTokens(database: Database, query: string, flags: ResultFlags)
   const isShown = (name = '') => !abridged || !GAPS.includes(name);
   const total = { n_unpriced: 0, n_partial_usage: 0 };
 
-  function marked(names: string[], row: Value[]): Cell[] {
+  function marked(names: string[], row: Value[]): TableCell[] {
     const count = (name: keyof Gaps) => row[names.indexOf(name)] as number;
     const gaps = { n_unpriced: count('n_unpriced'), n_partial_usage: count('n_partial_usage') };
     total.n_unpriced += gaps.n_unpriced;

@@ -1,6 +1,6 @@
 import type { DuckDBConnection } from '@duckdb/node-api';
 import { readParquet, type TablePaths } from '../../duckdb/parquet.js';
-import { plainValue } from '../../duckdb/values.js';
+import { queryRows } from '../../duckdb/values.js';
 import { TracetabError } from '../../errors.js';
 import type { InputFile } from '../../inputs/input.js';
 import type { Conversion } from '../shared/protocol.js';
@@ -34,7 +34,7 @@ const totals = (paths: TablePaths) => `
   FROM of_files, of_events`;
 
 const reasons = (paths: TablePaths) => `
-  SELECT count(*), min(source_file), reason FROM ${readParquet(paths.files)} GROUP BY reason
+  SELECT count(*) AS n, min(source_file) AS file, reason FROM ${readParquet(paths.files)} GROUP BY reason
   ORDER BY bool_or(status = 'failed') DESC, 1 DESC, 2 LIMIT 8`;
 
 export async function reportOn(
@@ -43,16 +43,10 @@ export async function reportOn(
   { sources, settings, mayBeEmpty }: Conversion,
   queue: FileQueue,
 ): Promise<ConversionReport> {
-  const [counts] = (await connection.runAndReadAll(totals(paths))).convertRowObjects(plainValue) as unknown as [
-    ConversionReport,
-  ];
+  const [counts] = (await queryRows<ConversionReport>(connection, totals(paths))) as [ConversionReport];
   if (!counts.sessions && !settings.shard && !mayBeEmpty) {
-    const groups = (await connection.runAndReadAll(reasons(paths))).convertRows(plainValue) as [
-      number,
-      string,
-      string,
-    ][];
-    const lines = groups.map(([n, file, reason]) => `\n  ${file}${n > 1 ? ` and ${n - 1} more` : ''}: ${reason}`);
+    const groups = await queryRows<{ n: number; file: string; reason: string }>(connection, reasons(paths));
+    const lines = groups.map(({ n, file, reason }) => `\n  ${file}${n > 1 ? ` and ${n - 1} more` : ''}: ${reason}`);
     const files = Object.values(counts.files).reduce((sum, n) => sum + n);
     const looked = files ? `Looked at ${files} ${files === 1 ? 'file' : 'files'}:` : 'It holds no files.';
     const names = sources.map(({ name }) => name);

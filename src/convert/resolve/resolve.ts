@@ -8,7 +8,6 @@
 import type { DuckDBConnection } from '@duckdb/node-api';
 import { DatasetWriter } from '../../dataset/writer.js';
 import { readParquet } from '../../duckdb/parquet.js';
-import type { TableName } from '../../schema/tables.js';
 import type { Conversion } from '../shared/protocol.js';
 import { FACTS } from '../shared/staging.js';
 import { carryOver } from './carry.js';
@@ -42,8 +41,6 @@ export async function resolve(
 ): Promise<void> {
   const { settings } = conversion;
   const writer = new DatasetWriter(conversion, settings.compression);
-  const { paths } = writer;
-  const write = (table: TableName, from: string) => writer.write(table, from, connection);
 
   await runScript(connection, 'twins', 'duplicates', 'delegation', 'lineage');
   await runScript(connection, 'inheritance', 'replays', 'family', 'usage', 'totals');
@@ -51,12 +48,12 @@ export async function resolve(
   const period = 'CREATE TABLE period AS SELECT $1::TIMESTAMPTZ AS since, $2::TIMESTAMPTZ AS until';
   await connection.run(period, [settings.since, settings.until]);
   await runScript(connection, 'tables');
-  await write('events', 'final_events');
+  await writer.write('events', 'final_events', connection);
   await connection.run(`
-    CREATE VIEW written_events AS FROM ${readParquet(paths.events)};
+    CREATE VIEW written_events AS FROM ${readParquet(writer.paths.events)};
     CREATE VIEW decoded_facts AS SELECT key, struct_pack(${Object.keys(FACTS).join(', ')}) AS facts FROM decoded`);
   await runScript(connection, 'facts', 'sessions');
-  await write('sessions', 'final_sessions ORDER BY started_at, session_id');
-  await write('files', 'final_files ORDER BY source_dataset NULLS FIRST, source_file');
+  await writer.write('sessions', 'final_sessions ORDER BY started_at, session_id', connection);
+  await writer.write('files', 'final_files ORDER BY source_dataset NULLS FIRST, source_file', connection);
   await new ContentAssembly(connection, conversion).write(stagedContent);
 }

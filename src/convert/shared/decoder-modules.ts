@@ -1,7 +1,7 @@
 import { resolve } from 'node:path';
 import { pathToFileURL } from 'node:url';
 import { type Agent, defineAgent, isDefinition } from '../../decode/agent.js';
-import { messageOf, TracetabError } from '../../errors.js';
+import { badOption, messageOf } from '../../errors.js';
 
 export function moduleUrl(module: string | URL): string {
   return module instanceof URL || module.startsWith('file:') ? `${module}` : pathToFileURL(resolve(module)).href;
@@ -11,8 +11,7 @@ export function moduleUrl(module: string | URL): string {
 export function loadDecoders(urls: readonly string[]): Promise<Agent[]> {
   return Promise.all(
     urls.map(async (url) => {
-      const refuse = (problem: string) =>
-        new TracetabError('INVALID_OPTION', `Cannot use the decoder ${url}: ${problem}`);
+      const refuse = (problem: string) => badOption(`Cannot use the decoder ${url}: ${problem}`);
       const module = await import(url).catch((error) => Promise.reject(refuse(messageOf(error))));
       if (!isDefinition(module.default))
         throw refuse('its default export must be { agent, detect(record), open(log) }.');

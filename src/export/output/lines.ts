@@ -1,5 +1,5 @@
 import { type FileHandle, open } from 'node:fs/promises';
-import { literal } from '../../duckdb/text.js';
+import { escapeGlob, literal } from '../../duckdb/text.js';
 
 /** Column names with their DuckDB types, for Parquet. */
 export type Shape = Readonly<Record<string, string>>;
@@ -54,6 +54,6 @@ export async function withLines(path: string, use: (lines: Lines) => Promise<voi
 /** The SQL that reads such a file back, if each line is a JSON object. */
 export function readLines(path: string, shape: Shape, longest = 0): string {
   const columns = Object.entries(shape).map(([name, type]) => `${literal(name)}: ${literal(type)}`);
-  return `read_json(${literal(path.replace(/[[*?]/g, '[$&]'))}, format = 'newline_delimited', hive_partitioning = false,
+  return `read_json(${literal(escapeGlob(path))}, format = 'newline_delimited', hive_partitioning = false,
     columns = {${columns.join(', ')}}, maximum_object_size = ${Math.max(2 ** 22, longest)})`;
 }

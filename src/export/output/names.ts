@@ -1,5 +1,6 @@
 import { basename, join, resolve } from 'node:path';
-import { type ExportSettings, hasRows, invalid } from '../options.js';
+import { badOption } from '../../errors.js';
+import { type ExportSettings, hasRows } from '../options.js';
 
 /** The names of an export's files, relative to `parent`. */
 export class OutputNames {
@@ -14,7 +15,7 @@ export class OutputNames {
 
   constructor(output: string, { format, split }: ExportSettings) {
     if (typeof output !== 'string' || !output || output === '-')
-      throw invalid('Name an output: x.jsonl, x.parquet or a folder.');
+      throw badOption('Name an output: x.jsonl, x.parquet or a folder.');
     this.parent = join(output, '..');
     this.name = basename(resolve(output));
     const extension = /\.(?:jsonl|parquet|json|ndjson|csv|arrow|gz|zst)$/i.exec(output)?.[0].toLowerCase() ?? null;
@@ -22,7 +23,7 @@ export class OutputNames {
     const allowed = this.hasRows ? ['.jsonl', '.parquet'] : format === 'tables' ? [] : ['.jsonl'];
     if (!this.name || (extension && !allowed.includes(extension))) {
       const choices = ['a folder', ...allowed.map((each) => `x${each}`)].join(' or ');
-      throw invalid(`${format} cannot be written to ${output}. Name ${choices}.`);
+      throw badOption(`${format} cannot be written to ${output}. Name ${choices}.`);
     }
     this.extension = extension as OutputNames['extension'];
     this.splits = split ? Object.keys(split) : [null];

@@ -1,10 +1,10 @@
 import { copyToParquet, readParquet } from '../../duckdb/parquet.js';
-import { TracetabError } from '../../errors.js';
+import { badOption, TracetabError } from '../../errors.js';
 import { SESSIONS } from '../../schema/tables.js';
 import type { Exporter } from '../exporter.js';
 import { CREATE_LENDERS } from '../load/borrowed.js';
 import { copyTexts } from '../load/texts.js';
-import { hasRows, invalid } from '../options.js';
+import { hasRows } from '../options.js';
 import type { Benchmark } from './benchmark.js';
 import { dropDuplicates, dropStraddlingDuplicates } from './duplicates.js';
 import { assignSplits, lot } from './splits.js';
@@ -82,5 +82,5 @@ function explained(error: unknown, flag: string): unknown {
     flag === '--sessions'
       ? 'The query must give a session_id column. Run "tracetab schema" for the tables, views and columns.'
       : `The columns of sessions are: ${Object.keys(SESSIONS).join(', ')}.`;
-  return invalid(`Invalid ${flag}: ${problem}\n${hint}`);
+  return badOption(`Invalid ${flag}: ${problem}\n${hint}`);
 }

@@ -1,7 +1,7 @@
 // From the names of repositories to their files. One that fails is set aside, and the others go on.
 
 import { join } from 'node:path';
-import { TracetabError } from '../../errors.js';
+import { badOption, TracetabError } from '../../errors.js';
 import { type Entry, hashOf, isSafe } from '../../hub/api.js';
 import { type HubClient, withHub } from '../../hub/client.js';
 import type { HubOptions } from '../../hub/environment.js';
@@ -69,9 +69,8 @@ export function gatherRepositories(
   };
 
   return withHub(options, async (hub) => {
-    if (hub.isOffline && options.cache === false) {
-      throw new TracetabError('INVALID_OPTION', '--no-cache needs the network, and HF_HUB_OFFLINE is set.');
-    }
+    if (hub.isOffline && options.cache === false)
+      throw badOption('--no-cache needs the network, and HF_HUB_OFFLINE is set.');
     if (repositories.length > MANY) hub.notice(`Looking up ${repositories.length} repositories.`);
     const attempts = await inParallel(repositories, (wanted) =>
       pin(hub, wanted, options).catch(setAside(wanted.id, wanted.couldBePath ? 'no such file or folder, and ' : '')),
