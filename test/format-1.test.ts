@@ -5,6 +5,7 @@ import { expect, test } from 'vitest';
 import { convert, merge, TraceDataset } from '../dist/index.js';
 import { BREACHES } from './support/datasets';
 import { logFolder, tempFolder } from './support/files';
+import { SLOW } from './support/slow';
 
 const STORED = 'test/format-1';
 
@@ -61,7 +62,7 @@ test('it can be updated, though its logs are gone', async () => {
   await expectWhole(copy, 1);
 });
 
-test('it can be merged with a new one', async () => {
+test('it can be merged with a new one', SLOW, async () => {
   const [fresh, merged] = [tempFolder(), tempFolder()];
   await convert(newLogs(), fresh);
   await merge([STORED, fresh], merged);

@@ -7,6 +7,7 @@ import { piLog, useHub } from '../support/hub';
 import { retryAfter, stallAfter } from '../support/hub-faults.mjs';
 import { lfs } from '../support/hub-repository.mjs';
 import { TOKEN } from '../support/hub-server.mjs';
+import { SLOW } from '../support/slow';
 
 const hub = await useHub();
 const tags = ['format:agent-traces'];
@@ -62,7 +63,7 @@ test('--dry-run lists files and bytes, and fetches nothing', async () => {
   expect([hub.takeCounts().resolvers, readdirSync(cwd)]).toEqual([0, []]);
 });
 
-test.each(['SIGINT', 'SIGKILL'])('after %s the same batch does only what is left', async (signal) => {
+test.each(['SIGINT', 'SIGKILL'])('after %s the same batch does only what is left', SLOW, async (signal) => {
   hub.add('a/done', { 'a.jsonl': piLog(1) });
   hub.add('b/cut.parquet', { 'b.jsonl': lfs(piLog(2)) });
   hub.add('c/prose', { 'README.md': '# Nothing' });
@@ -99,7 +100,7 @@ test.each(['SIGINT', 'SIGKILL'])('after %s the same batch does only what is left
   expect(existsSync(join(cwd, 'parsed/b--cut.parquet/tracetab.json'))).toBe(true);
 });
 
-test.each([['--redact'], ['--since=9999w']])('a batch with %s can be run again', async (flag) => {
+test.each([['--redact'], ['--since=9999w']])('a batch with %s can be run again', SLOW, async (flag) => {
   hub.add('o/r', { 'a.jsonl': piLog(1) });
   const cwd = tempFolder();
   const run = () => hub.tracetab(['convert', 'o/r', '--output-dir', 'parsed', '--json', flag], { cwd });

@@ -1,3 +1,4 @@
+/** @module-tag slow */
 // An archive only grows, whatever happens to its logs. SEED=2 npx vitest run archive-lives tries other histories.
 import { expect, test } from 'vitest';
 import { convert, merge, TraceDataset } from '../../dist/index.js';

@@ -9,6 +9,7 @@ import { CLI, start, tracetab } from '../support/cli';
 import { jsonl, logFolder, tempFolder } from '../support/files';
 import { piLog } from '../support/pi-log';
 import { rowsIn } from '../support/same-rows';
+import { SLOW } from '../support/slow';
 
 const newFolder = () => join(tempFolder(), 'out');
 const logOf = (prompt, nTurns = 1) => piLog(Array(nTurns).fill({}), { prompt });
@@ -41,27 +42,31 @@ describe('an archive with the only copy of a session', () => {
       await expect(convert(logs, archive, options)).rejects.toThrow(/^(?!.*--overwrite).*(another output|copy)/s);
   });
 
-  test('is replaced if --prune is given too', async () => {
+  test('is replaced if --prune is given too', SLOW, async () => {
     await convert(logs, archive, { overwrite: true, prune: true });
     expect(await promptsIn(archive)).toEqual(['kept']);
   });
 });
 
-test('an archive is replaced while its logs hold all of it, wherever they have moved, and not once one is cut', async () => {
-  const log = logOf('one', 3);
-  const logs = logFolder({ 'a.jsonl': log.slice(0, 5) });
-  const [archive, copy] = [newFolder(), newFolder()];
-  await convert(logs, archive, { update: true });
-  cpSync(archive, copy, { recursive: true });
-  rmSync(join(logs, 'a.jsonl'));
-  writeFileSync(join(logs, 'b.jsonl'), jsonl(log));
-  await convert(logFolder({ 'c.jsonl': logOf('other') }), archive, { overwrite: true });
-  expect(await promptsIn(archive)).toEqual(['other']);
-  writeFileSync(join(logs, 'b.jsonl'), jsonl(log.slice(0, 3)));
-  await expect(convert(logs, copy, { overwrite: true })).rejects.toThrow('the only copy');
-});
+test(
+  'an archive is replaced while its logs hold all of it, wherever they have moved, and not once one is cut',
+  SLOW,
+  async () => {
+    const log = logOf('one', 3);
+    const logs = logFolder({ 'a.jsonl': log.slice(0, 5) });
+    const [archive, copy] = [newFolder(), newFolder()];
+    await convert(logs, archive, { update: true });
+    cpSync(archive, copy, { recursive: true });
+    rmSync(join(logs, 'a.jsonl'));
+    writeFileSync(join(logs, 'b.jsonl'), jsonl(log));
+    await convert(logFolder({ 'c.jsonl': logOf('other') }), archive, { overwrite: true });
+    expect(await promptsIn(archive)).toEqual(['other']);
+    writeFileSync(join(logs, 'b.jsonl'), jsonl(log.slice(0, 3)));
+    await expect(convert(logs, copy, { overwrite: true })).rejects.toThrow('the only copy');
+  },
+);
 
-test('files of another input that have the same names, sizes and times are read', async () => {
+test('files of another input that have the same names, sizes and times are read', SLOW, async () => {
   const [mac, ci, archive] = [logFolder({ a: logOf('mac') }), logFolder({ a: logOf('c-i') }), newFolder()];
   for (const logs of [mac, ci]) {
     await start('touch', ['-t', '202601010000', join(logs, 'a')]).done;
@@ -70,7 +75,7 @@ test('files of another input that have the same names, sizes and times are read'
   expect(await promptsIn(archive)).toEqual(['c-i', 'mac']);
 });
 
-test('an update needs its decoder, and keeps what that no longer understands', async () => {
+test('an update needs its decoder, and keeps what that no longer understands', SLOW, async () => {
   const decoderFor = (kind) =>
     `export default { agent: 'notebot', detect: (r) => r.kind === '${kind}', open: (log) => (r) => log.session({ id: 'a' }).prompt(r) };`;
   const modules = logFolder({ 'one.mjs': decoderFor('note'), 'two.mjs': decoderFor('memo') });
@@ -82,7 +87,7 @@ test('an update needs its decoder, and keeps what that no longer understands', a
   expect(await promptsIn(archive)).toEqual(['noted']);
 });
 
-test('a later version reads every log again, and its rows take the place of the earlier ones', async () => {
+test('a later version reads every log again, and its rows take the place of the earlier ones', SLOW, async () => {
   const [archive, now] = [newFolder(), newFolder()];
   cpSync('test/format-1', archive, { recursive: true });
   const { read, sessions } = await convert('data-samples', archive, { update: true });
@@ -92,26 +97,30 @@ test('a later version reads every log again, and its rows take the place of the 
   expect(updated.events).toEqual(wanted.events);
 });
 
-test.runIf(process.platform === 'linux')('--prune spares what it cannot read, and says what it dropped', async () => {
-  const logs = logFolder({ 'a/1.jsonl': logOf('deleted'), 'a/2.jsonl': logOf('stays'), 'b/3.jsonl': logOf('shut') });
-  const archive = newFolder();
-  const glob = join(logs, '**/*.jsonl');
-  await convert(glob, archive, { update: true });
-  rmSync(join(logs, 'a/1.jsonl'));
-  chmodSync(join(logs, 'b'), 0);
-  // Permissions do not bind root, unless it gives up that power.
-  const unprivileged = process.getuid() ? [] : ['setpriv', '--bounding-set=-dac_override,-dac_read_search'];
-  const [command, ...args] = [...unprivileged, process.execPath, CLI, 'convert', glob, '-o', archive];
-  const result = await start(command, [...args, '--update', '--prune', '--include', '*.jsonl']).done;
-  chmodSync(join(logs, 'b'), 0o755);
-  expect(result).toMatchObject({
-    code: 3,
-    stderr: expect.stringMatching(/logs\/b: permission denied.*Pruned: 1 session /s),
-  });
-  expect(await promptsIn(archive)).toEqual(['shut', 'stays']);
-});
+test.runIf(process.platform === 'linux')(
+  '--prune spares what it cannot read, and says what it dropped',
+  SLOW,
+  async () => {
+    const logs = logFolder({ 'a/1.jsonl': logOf('deleted'), 'a/2.jsonl': logOf('stays'), 'b/3.jsonl': logOf('shut') });
+    const archive = newFolder();
+    const glob = join(logs, '**/*.jsonl');
+    await convert(glob, archive, { update: true });
+    rmSync(join(logs, 'a/1.jsonl'));
+    chmodSync(join(logs, 'b'), 0);
+    // Permissions do not bind root, unless it gives up that power.
+    const unprivileged = process.getuid() ? [] : ['setpriv', '--bounding-set=-dac_override,-dac_read_search'];
+    const [command, ...args] = [...unprivileged, process.execPath, CLI, 'convert', glob, '-o', archive];
+    const result = await start(command, [...args, '--update', '--prune', '--include', '*.jsonl']).done;
+    chmodSync(join(logs, 'b'), 0o755);
+    expect(result).toMatchObject({
+      code: 3,
+      stderr: expect.stringMatching(/logs\/b: permission denied.*Pruned: 1 session /s),
+    });
+    expect(await promptsIn(archive)).toEqual(['shut', 'stays']);
+  },
+);
 
-describe('a redacted archive', () => {
+describe('a redacted archive', SLOW, () => {
   const logs = logFolder({ 'a.jsonl': logOf('Ask ada@corp.example about Nightjar') });
   const archive = newFolder();
 
@@ -136,7 +145,7 @@ describe('a redacted archive', () => {
   });
 });
 
-test('a redacted dataset has no hash of its text or names that a guess could be tested against', async () => {
+test('a redacted dataset has no hash of its text or names that a guess could be tested against', SLOW, async () => {
   const logs = logFolder({
     '-home-mkowalczyk-shop/a.jsonl': [{ messages: [{ role: 'user', content: 'password=Summer2026!' }] }],
   });
@@ -150,7 +159,7 @@ test('a redacted dataset has no hash of its text or names that a guess could be 
   expect(rows.content).toMatchObject([{ session_id: `messages~${JSON.parse(rows.sessions[0].logged_facts).suffix}` }]);
 });
 
-describe.runIf(process.platform !== 'win32')('modes', () => {
+describe.runIf(process.platform !== 'win32')('modes', SLOW, () => {
   const root = logFolder({ 'open/a.jsonl': logOf('open'), 'shut/b.jsonl': logOf('shut'), 'own.jsonl': logOf('own') });
   const usual = modeOf(root, 'open/a.jsonl');
   const [shared, hidden] = [join(root, 'shared'), join(root, 'hidden')];
@@ -185,7 +194,7 @@ describe.runIf(process.platform !== 'win32')('modes', () => {
   });
 });
 
-describe.runIf(process.platform === 'linux')('a commit', () => {
+describe.runIf(process.platform === 'linux')('a commit', SLOW, () => {
   const [one, two] = [newFolder(), newFolder()];
   const COUNTS = 'SELECT (SELECT count(*) FROM sessions) || (SELECT count(*) FROM content)::VARCHAR AS n';
   const commits = (output, n) => [

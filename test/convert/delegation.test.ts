@@ -5,6 +5,7 @@ import { convert, merge } from '../../dist/index.js';
 import { BREACHES, useLogs } from '../support/datasets';
 import { logFolder, tempFolder } from '../support/files';
 import { expectSameRows } from '../support/same-rows';
+import { SLOW } from '../support/slow';
 import { hex, token, uuidV7 } from '../support/writers/log';
 import { PiLog, piUsage } from '../support/writers/pi';
 
@@ -201,20 +202,25 @@ describe('converted at once', () => {
   test.each(Object.entries(BREACHES))('has no %s', async (_, query) => expect(await logs.value(query)).toBe(0));
 });
 
-test('updates in either order, and a merge, give the rows of one conversion', async () => {
-  const atOnce = tempFolder();
-  const [a, b] = [logFolder(first), logFolder(second)];
-  await convert(logFolder({ ...first, ...second }), atOnce);
-  const parts = [tempFolder(), tempFolder()];
-  await convert(a, parts[0]);
-  await convert(b, parts[1]);
-  const merged = tempFolder();
-  await merge(parts, merged);
-  await expectSameRows(merged, atOnce);
-  cpSync(a, b, { recursive: true, preserveTimestamps: true });
-  cpSync(logFolder(second), a, { recursive: true });
-  for (const [n, input] of [a, b].entries()) {
-    await convert(input, parts[n], { update: true });
-    await expectSameRows(parts[n], atOnce);
-  }
-}, 120_000);
+test(
+  'updates in either order, and a merge, give the rows of one conversion',
+  SLOW,
+  async () => {
+    const atOnce = tempFolder();
+    const [a, b] = [logFolder(first), logFolder(second)];
+    await convert(logFolder({ ...first, ...second }), atOnce);
+    const parts = [tempFolder(), tempFolder()];
+    await convert(a, parts[0]);
+    await convert(b, parts[1]);
+    const merged = tempFolder();
+    await merge(parts, merged);
+    await expectSameRows(merged, atOnce);
+    cpSync(a, b, { recursive: true, preserveTimestamps: true });
+    cpSync(logFolder(second), a, { recursive: true });
+    for (const [n, input] of [a, b].entries()) {
+      await convert(input, parts[n], { update: true });
+      await expectSameRows(parts[n], atOnce);
+    }
+  },
+  120_000,
+);

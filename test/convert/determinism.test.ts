@@ -5,6 +5,7 @@ import { expect, test } from 'vitest';
 import { TraceDataset } from '../../dist/index.js';
 import { allRows } from '../support/datasets';
 import { SAMPLES, tempFolder } from '../support/files';
+import { SLOW } from '../support/slow';
 
 async function rowsOf(inputs, threads) {
   const dataset = await TraceDataset.fromFiles(inputs, { threads });
@@ -13,7 +14,7 @@ async function rowsOf(inputs, threads) {
   return rows;
 }
 
-test('any order of inputs and any number of threads give the same rows', async () => {
+test('any order of inputs and any number of threads give the same rows', SLOW, async () => {
   // Two copies of everything make duplicates to choose between. Blank lines make the files worth a thread each.
   const root = tempFolder();
   for (const copy of ['a', 'b']) cpSync(SAMPLES, join(root, copy), { recursive: true });

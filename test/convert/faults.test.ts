@@ -25,6 +25,7 @@ import { convert, merge, TraceDataset } from '../../dist/index.js';
 import { CLI, start } from '../support/cli';
 import { logFolder, tempFolder } from '../support/files';
 import { TEXT_SAMPLES } from '../support/inputs';
+import { SLOW } from '../support/slow';
 import { tar } from '../support/writers/archives';
 
 const sample = (name) => TEXT_SAMPLES.find((file) => file.name.startsWith(name)).bytes;
@@ -106,7 +107,7 @@ describe.runIf(process.platform === 'linux')('faults', () => {
     { name: 'convert --overwrite', before: 'old', at: 'start', words: ['convert', logs, '--overwrite'] },
     { name: 'convert --update', before: 'old', at: 'resolving', words: ['convert', logs, '--update'] },
     { name: 'merge', before: 'old', at: 'start', words: ['merge', OLD, NEW, '--overwrite'] },
-  ])('$name', ({ before, at, words }) => {
+  ])('$name', SLOW, ({ before, at, words }) => {
     test('leaves all as it was after each fault, and then finishes', async () => {
       const output = outputIn(before);
       const args = [...words, '-o', output];
@@ -158,7 +159,7 @@ describe.runIf(process.platform === 'linux')('faults', () => {
     });
   });
 
-  test('export never leaves old files beside new ones, and has a report only when it is whole', async () => {
+  test('export never leaves old files beside new ones, and has a report only when it is whole', SLOW, async () => {
     const names = ['x.jsonl.report.json', 'x.test.jsonl', 'x.train.jsonl'];
     const folder = logFolder(Object.fromEntries(names.map((name) => [name, 'old'])));
     const args = ['export', NEW, '--split', 'train=0.5,test=0.5', '--overwrite', '-o', join(folder, 'x.jsonl')];
@@ -183,7 +184,7 @@ describe.runIf(process.platform === 'linux')('faults', () => {
     expect(readdirSync(folder).filter((name) => name.startsWith('.'))).toEqual([]);
   });
 
-  test.each(['none', 'old'])('SIGKILL before each change to an output that held %s', async (before) => {
+  test.each(['none', 'old'])('SIGKILL before each change to an output that held %s', SLOW, async (before) => {
     // Every command ends in this call. Copying stands in for the conversion, which would take a second each time.
     const script = `
       const { replaceFolder } = await import(${JSON.stringify(pathToFileURL(resolve('dist/dataset/output.js')))});
@@ -232,7 +233,7 @@ describe.runIf(process.platform === 'linux')('faults', () => {
     expect(readdirSync(env.TMPDIR)).toEqual([]);
   });
 
-  test('a full disk is not blamed on the archive that was being unpacked', async () => {
+  test('a full disk is not blamed on the archive that was being unpacked', SLOW, async () => {
     const result = await runOnFullDisk(['convert', logFolder({ a: await tar({ FIRST }) }), '-o', outputIn('none')]);
     expect(result.stderr).toMatch(/^error: Cannot write the output: /);
   });
@@ -252,7 +253,7 @@ describe.runIf(process.platform === 'linux')('faults', () => {
     expectNoLitter(output, 'old');
   });
 
-  test('an input that vanishes fails alone, and an update keeps the rows that it had', async () => {
+  test('an input that vanishes fails alone, and an update keeps the rows that it had', SLOW, async () => {
     const folder = logFolder({ first: FIRST, second: SECOND });
     const output = outputIn('old');
     const result = await run(['convert', folder, '--update', '-o', output], {
@@ -264,7 +265,7 @@ describe.runIf(process.platform === 'linux')('faults', () => {
     expect(await stateOf(output)).toBe('new');
   });
 
-  test('an input that grows gives its complete lines, and an update reads the rest', async () => {
+  test('an input that grows gives its complete lines, and an update reads the rest', SLOW, async () => {
     const parts = { second: SECOND.subarray(0, 2000), 'second.more': SECOND.subarray(2000, 5000) };
     const folder = logFolder({ first: FIRST, ...parts });
     const output = outputIn('none');
@@ -281,7 +282,7 @@ describe.runIf(process.platform === 'linux')('faults', () => {
   });
 
   describe('two writers', () => {
-    test('the second is refused, and takes over once the first is dead, whatever its orphan does', async () => {
+    test('the second is refused, and takes over once the first is dead, whatever its orphan does', SLOW, async () => {
       const output = outputIn('old');
       const first = await held(['convert', logs, '--overwrite', '-o', output]);
       const busy = { code: 'OUTPUT_EXISTS', message: expect.stringContaining(`written by process ${first.child.pid}`) };

@@ -10,6 +10,7 @@ import { readRowGroups, writeRowGroups } from '../../dist/columns/parquet/row-gr
 import { convert, merge, TraceDataset } from '../../dist/index.js';
 import { jsonl, logFolder, samplesDataset, tempFolder } from '../support/files';
 import { expectSameRows } from '../support/same-rows';
+import { SLOW } from '../support/slow';
 import { PiLog } from '../support/writers/pi';
 
 afterEach(() => vi.unstubAllEnvs());
@@ -28,29 +29,35 @@ async function query(folder, sql, params?) {
 
 const fingerprint = (folder) => query(folder, 'SELECT count(*), sum(hash(content))::VARCHAR AS hash FROM content');
 
-test('large text is written by several streams into parts, and an update links those that it does not change', async () => {
-  const logs = Object.fromEntries(Array.from({ length: 60 }, (_, n) => [`${n}.jsonl`, wordy(n, 750_000 + n).records]));
-  const folder = logFolder({ ...logs, 'copy.jsonl': logs['7.jsonl'] });
-  // The brackets would be a pattern to DuckDB.
-  const [parted, plain] = [join(tempFolder(), 'traces [1]'), tempFolder()];
-  vi.stubEnv('NODE_OPTIONS', `--import=${pathToFileURL('test/support/small-parts.mjs')}?bytes=14000000`);
-  expect(await convert(folder, parted, { threads: 8 })).toMatchObject({ sessions: 60, duplicates: 1 });
-  expect(readdirSync(content(parted)).slice(0, 2)).toEqual(['part-00000.parquet', 'part-00001.parquet']);
-  const before = await inodes(parted);
+test(
+  'large text is written by several streams into parts, and an update links those that it does not change',
+  SLOW,
+  async () => {
+    const logs = Object.fromEntries(
+      Array.from({ length: 60 }, (_, n) => [`${n}.jsonl`, wordy(n, 750_000 + n).records]),
+    );
+    const folder = logFolder({ ...logs, 'copy.jsonl': logs['7.jsonl'] });
+    // The brackets would be a pattern to DuckDB.
+    const [parted, plain] = [join(tempFolder(), 'traces [1]'), tempFolder()];
+    vi.stubEnv('NODE_OPTIONS', `--import=${pathToFileURL('test/support/small-parts.mjs')}?bytes=14000000`);
+    expect(await convert(folder, parted, { threads: 8 })).toMatchObject({ sessions: 60, duplicates: 1 });
+    expect(readdirSync(content(parted)).slice(0, 2)).toEqual(['part-00000.parquet', 'part-00001.parquet']);
+    const before = await inodes(parted);
 
-  writeFileSync(join(folder, '30.jsonl'), jsonl(wordy('other', 100).records));
-  await convert(folder, parted, { update: true, prune: true });
-  const linked = (await inodes(parted)).filter((inode) => before.includes(inode));
-  expect(linked.length).toBeGreaterThanOrEqual(2);
-  expect(linked.length).toBeLessThan(before.length);
+    writeFileSync(join(folder, '30.jsonl'), jsonl(wordy('other', 100).records));
+    await convert(folder, parted, { update: true, prune: true });
+    const linked = (await inodes(parted)).filter((inode) => before.includes(inode));
+    expect(linked.length).toBeGreaterThanOrEqual(2);
+    expect(linked.length).toBeLessThan(before.length);
 
-  vi.unstubAllEnvs();
-  await convert(folder, plain, { threads: 1 });
-  expect(statSync(content(plain)).isFile()).toBe(true);
-  expect(await fingerprint(parted)).toEqual(await fingerprint(plain));
-});
+    vi.unstubAllEnvs();
+    await convert(folder, plain, { threads: 1 });
+    expect(statSync(content(plain)).isFile()).toBe(true);
+    expect(await fingerprint(parted)).toEqual(await fingerprint(plain));
+  },
+);
 
-test('a merge joins short row groups, keeps the codec, and gives every column one schema', async () => {
+test('a merge joins short row groups, keeps the codec, and gives every column one schema', SLOW, async () => {
   const [a, b] = [wordy('a', 10), wordy('b', 10)];
   const logs = logFolder({ a: a.records, b: b.records });
   const [first, second, merged, zstd, whole] = Array.from({ length: 5 }, tempFolder);

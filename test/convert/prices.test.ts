@@ -4,6 +4,7 @@ import { convert, merge, TraceDataset } from '../../dist/index.js';
 import { useLogs } from '../support/datasets';
 import { logFolder, SAMPLES, tempFolder } from '../support/files';
 import { piLog } from '../support/pi-log';
+import { SLOW } from '../support/slow';
 import { ClaudeLog } from '../support/writers/claude-code';
 
 const small = { input: 1000, cacheRead: 20_000, cacheWrite: 3000, cacheWrite1h: 1000, output: 500 };
@@ -81,7 +82,7 @@ describe('cost', () => {
   });
 });
 
-test('tiers, regions and totals that get no cost are the same after a merge, which prices again', async () => {
+test('tiers, regions and totals that get no cost are the same after a merge, which prices again', SLOW, async () => {
   const log = new ClaudeLog({ model: 'claude-opus-4-8' });
   const services = [
     { service_tier: 'standard', speed: 'standard', inference_geo: 'not_available' },

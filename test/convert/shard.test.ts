@@ -6,6 +6,7 @@ import { convert } from '../../dist/index.js';
 import { tracetab } from '../support/cli';
 import { logFolder, SAMPLES, tempFolder } from '../support/files';
 import { expectSameRows, rowsIn } from '../support/same-rows';
+import { SLOW } from '../support/slow';
 import { agentStep, trajectory, userStep } from '../support/writers/atif';
 
 test.each([
@@ -31,7 +32,7 @@ test("a file's shard does not depend on the other inputs", () => {
   expect(shareOf(some, '1/4').files).toEqual(share.filter((file) => some.includes(file)));
 });
 
-test('empty shards merge, a sidecar may be in another shard, and a missing shard is reported', async () => {
+test('empty shards merge, a sidecar may be in another shard, and a missing shard is reported', SLOW, async () => {
   const logs = logFolder({
     'agent/run.json': trajectory([userStep('Mend it'), agentStep('Done', 900, 20)]),
     'result.json': { task_name: 'repair', trial_name: 'one', verifier_result: { rewards: { reward: 1 } } },

@@ -7,6 +7,7 @@ import { convert, merge } from '../../dist/index.js';
 import { jsonl, logFolder, tempFolder } from '../support/files';
 import { history, playRound, ROUNDS, seeded, tarOf } from '../support/histories';
 import { expectSameRows, rowsIn } from '../support/same-rows';
+import { SLOW } from '../support/slow';
 import { PiLog } from '../support/writers/pi';
 
 const random = seeded(Number(process.env.SEED ?? 1));
@@ -17,7 +18,7 @@ const [updated, atOnce] = [tempFolder(), tempFolder()];
 
 const stamps = (folder) => readdirSync(folder).map((name) => [name, statSync(join(folder, name)).mtimeMs]);
 
-describe('update', () => {
+describe('update', SLOW, () => {
   test.each([...Array(ROUNDS).keys()])(
     'round %i gives the rows of converting all that was ever there',
     async (round) => {
@@ -67,7 +68,7 @@ describe('update', () => {
   });
 });
 
-describe('merge', () => {
+describe('merge', SLOW, () => {
   const shards = [0, 1, 2].map(() => tempFolder());
   beforeAll(async () => {
     for (const [index, folder] of shards.entries()) await convert(everything, folder, { shard: `${index}/3` });

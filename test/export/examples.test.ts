@@ -5,6 +5,7 @@ import { TraceDataset } from '../../dist/index.js';
 import { CASES, checkExport, roundTrip } from '../../scripts/exports/structure.mjs';
 import { useLogs } from '../support/datasets';
 import { tempFolder } from '../support/files';
+import { SLOW } from '../support/slow';
 import { exported, idOf, named, outline, piLog, piLogs, result, says, user } from './support';
 
 const parent = piLog('parent', [user('one'), says('first')]);
@@ -261,16 +262,20 @@ describe('formats', () => {
     });
   });
 
-  test('ATIF keeps the spend of abandoned branches and compactions, and reads back to the same examples', async () => {
-    const copy = await TraceDataset.fromDir((await exported(logs, { format: 'atif' }, 'atif')).path);
-    onTestFinished(() => copy.close());
-    for (const query of Object.values(roundTrip('atif')))
-      expect(await copy.rows(query)).toEqual(await logs.rows(query));
-    for (const name of ['branch', 'compaction', 'fork']) {
-      const { rows } = await exported({ dataset: copy }, { where: `log_id = '${idOf(name)}'` });
-      expect(rows.map(({ messages }) => outline(messages))).toEqual(await outlines(name));
-    }
-  });
+  test(
+    'ATIF keeps the spend of abandoned branches and compactions, and reads back to the same examples',
+    SLOW,
+    async () => {
+      const copy = await TraceDataset.fromDir((await exported(logs, { format: 'atif' }, 'atif')).path);
+      onTestFinished(() => copy.close());
+      for (const query of Object.values(roundTrip('atif')))
+        expect(await copy.rows(query)).toEqual(await logs.rows(query));
+      for (const name of ['branch', 'compaction', 'fork']) {
+        const { rows } = await exported({ dataset: copy }, { where: `log_id = '${idOf(name)}'` });
+        expect(rows.map(({ messages }) => outline(messages))).toEqual(await outlines(name));
+      }
+    },
+  );
 
   test('STS has a header and messages', async () => {
     const [header, ...lines] = (await of('open', { format: 'sts' })).rows;

@@ -8,6 +8,7 @@ import { SAMPLES, tempFolder } from '../support/files';
 import { piLog, setEnv, useHub } from '../support/hub';
 import { ERRORS, unavailable, wrongBytes } from '../support/hub-faults.mjs';
 import { lfs } from '../support/hub-repository.mjs';
+import { SLOW } from '../support/slow';
 
 const hub = await useHub();
 const samples = useSamples();
@@ -45,7 +46,7 @@ describe('the samples', () => {
     expect(looks.filter((look) => !isAwaited(look))).toEqual([]);
   });
 
-  test.each([true, false])('give the same sessions from the Hub as from disk, with cache: %s', async (cache) => {
+  test.each([true, false])('give the same sessions from the Hub as from disk, with cache: %s', SLOW, async (cache) => {
     const files = readdirSync(SAMPLES, { recursive: true, withFileTypes: true }).filter((entry) => entry.isFile());
     const paths = files.map((entry) => join(entry.parentPath, entry.name));
     const nameOf = (path) => `data-samples${path.slice(SAMPLES.length).replaceAll(sep, '/')}`;
@@ -97,14 +98,14 @@ test('a listed path that leaves the cache is refused, and the rest is read', asy
   expect(readdirSync(process.env.HOME, { recursive: true }).filter((path) => /escaped|trees/.test(path))).toEqual([]);
 });
 
-test('9,000 files cost 10 API calls', { timeout: 600_000 }, async () => {
+test('9,000 files cost 10 API calls', SLOW, { timeout: 600_000 }, async () => {
   hub.add('o/r', Object.fromEntries(Array.from({ length: 9000 }, (_, n) => [`${n}.jsonl`, piLog(n)])));
   hub.pageSize = 1000;
   expect((await convert('o/r', tempFolder())).sessions).toBe(9000);
   expect(hub.takeCounts()).toMatchObject({ api: 10, resolvers: 9000 });
 });
 
-test('logs are decoded while others are still on their way', async () => {
+test('logs are decoded while others are still on their way', SLOW, async () => {
   hub.add('o/r', { 'a.jsonl': piLog(1), 'b.jsonl': piLog(2) });
   let onProgress = null;
   const decoded = new Promise((resolve) => {
@@ -115,7 +116,7 @@ test('logs are decoded while others are still on their way', async () => {
 });
 
 describe('a batch', () => {
-  test('counts re-uploads once, and reports each repository that fails once', async () => {
+  test('counts re-uploads once, and reports each repository that fails once', SLOW, async () => {
     const many = Object.fromEntries(Array.from({ length: 30 }, (_, n) => [`${n}.jsonl`, piLog(n + 10)]));
     hub.add('a/one', { 'x.jsonl': piLog(1) });
     hub.add('b/again', { 'y.jsonl': piLog(1), 'z.jsonl': piLog(2), 'bad.jsonl': piLog(3) });
@@ -152,7 +153,7 @@ describe('a batch', () => {
     await expect(TraceDataset.fromHub('a/one', { revision: 'v1' })).rejects.toThrow('no such branch');
   });
 
-  test('by search gives each dataset that can be read', async () => {
+  test('by search gives each dataset that can be read', SLOW, async () => {
     const tags = ['format:agent-traces'];
     hub.add('a/gated', { 'x.jsonl': piLog(1) }, { tags, gated: 'auto' });
     hub.add('b/good', { 'x.jsonl': piLog(1) }, { tags });
@@ -167,7 +168,7 @@ describe('a batch', () => {
   });
 });
 
-test('a sub-path and globs choose the files, and sidecars come along', async () => {
+test('a sub-path and globs choose the files, and sidecars come along', SLOW, async () => {
   const paths = ['runs/1/a.jsonl', 'runs/1/b.jsonl', 'runs/1/c.log', 'runs/2/a.jsonl', 'runs2/a.jsonl'];
   const sidecars = { 'runs/result.json': '{}', 'other/result.json': '{}' };
   hub.add('o/r', { ...sidecars, ...Object.fromEntries(paths.map((path, n) => [path, piLog(n)])) });
@@ -182,7 +183,7 @@ test('fromDir never asks the Hub', async () => {
   expect(hub.requests).toEqual([]);
 });
 
-describe('an update', () => {
+describe('an update', SLOW, () => {
   test('costs one call if nothing changed, fetches only changes, and gives the rows of one conversion', async () => {
     const repository = hub.add('o/r', { 'a.jsonl': piLog(1), 'b.jsonl': piLog(2), 'c.jsonl': piLog(3) });
     const output = tempFolder();
@@ -224,7 +225,7 @@ describe('an update', () => {
   });
 });
 
-test('offline, a cached repository converts without a request', async () => {
+test('offline, a cached repository converts without a request', SLOW, async () => {
   hub.add('o/r', { 'a.jsonl': piLog(1) });
   const online = await using(TraceDataset.fromHub('o/r'), allRows);
   hub.takeCounts();

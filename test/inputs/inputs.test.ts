@@ -8,6 +8,7 @@ import { CLI, start, tracetab } from '../support/cli';
 import { BREACHES } from '../support/datasets';
 import { logFolder } from '../support/files';
 import { TEXT_SAMPLES } from '../support/inputs';
+import { SLOW } from '../support/slow';
 import { tar, zip, zstd, zstdRun } from '../support/writers/archives';
 
 const { bytes: LOG, records } = TEXT_SAMPLES.find(({ name }) => name.startsWith('pi/first-steps'));
@@ -22,7 +23,7 @@ async function statusesIn(folder) {
   return Object.fromEntries(files.map(({ source_file, status }) => [source_file, status]));
 }
 
-test('a file that fails leaves no rows, the rest is converted, and the exit code is 3', async () => {
+test('a file that fails leaves no rows, the rest is converted, and the exit code is 3', SLOW, async () => {
   const folder = logFolder({
     good: log(0),
     bomb: Buffer.concat([zstd(log(1) + log(2)), zstdRun('x', 1e9)]),
@@ -58,7 +59,7 @@ test('pipes, named pipes and redirected files are read', async () => {
   });
 });
 
-test.each(['out', '.'])('an output at %s inside the input is not read', async (place) => {
+test.each(['out', '.'])('an output at %s inside the input is not read', SLOW, async (place) => {
   const folder = logFolder({ log: LOG });
   symlinkSync(place, join(folder, 'link'));
   await convert(folder, join(folder, place));

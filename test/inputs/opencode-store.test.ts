@@ -9,6 +9,7 @@ import { answer, at, exported, idOf, reply, row, T0, text, tokens, user } from '
 import { catalog } from '../support/decode';
 import { logFolder, tempFolder } from '../support/files';
 import { readInputs } from '../support/inputs';
+import { SLOW } from '../support/slow';
 
 const SESSION = 'id TEXT PRIMARY KEY, parent_id TEXT, directory TEXT, title TEXT, version TEXT, time_created INTEGER';
 const V1 = `
@@ -166,7 +167,7 @@ describe('converting stores', () => {
   });
 });
 
-test('an update finds the rows of a WAL that was not there before', async () => {
+test('an update finds the rows of a WAL that was not there before', SLOW, async () => {
   const store = newStore(`PRAGMA journal_mode = WAL; ${V1}`);
   store.v1('a', chat);
   store.exec('PRAGMA wal_checkpoint(TRUNCATE)');

@@ -7,6 +7,7 @@ import { TraceDataset } from '../../dist/index.js';
 import { useSamples } from '../support/datasets';
 import { logFolder } from '../support/files';
 import { CASES, mapValues, readInputs } from '../support/inputs';
+import { SLOW } from '../support/slow';
 import { zstd, zstdRun } from '../support/writers/archives';
 
 /** A log beside a sparse file that is just too large to load. */
@@ -48,7 +49,7 @@ const SESSIONS = `
 test.each([
   ['.gz', gzipSync],
   ['.zst', zstd],
-])('the samples give the same sessions once each file is a %s', async (ending, compress) => {
+])('the samples give the same sessions once each file is a %s', SLOW, async (ending, compress) => {
   const files = CASES.flatMap(({ name, files }) =>
     Object.entries(files).map(([path, bytes]) => [`${name}/${path}${ending}`, compress(bytes)]),
   );

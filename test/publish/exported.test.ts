@@ -7,6 +7,7 @@ import { logFolder, tempFolder } from '../support/files';
 import { piLog, useHub } from '../support/hub';
 import { ERRORS } from '../support/hub-faults.mjs';
 import { TOKEN } from '../support/hub-server.mjs';
+import { SLOW } from '../support/slow';
 
 const hub = await useHub();
 const SECRET = ['ghp', 'x7Kq2Lm9Vb4Nc8Rt1Yw5Ze3Ua6Si0Od2Pf4G'].join('_');
@@ -86,7 +87,7 @@ test('tables in splits keep their folders, and each opens from the Hub', async (
   await opened.close();
 });
 
-test('what export writes can be pushed, and credits its sources', async () => {
+test('what export writes can be pushed, and credits its sources', SLOW, async () => {
   const commit = hub.add('o/r', { 'a.jsonl': piLog(1) }, { tags: ['license:mit'] }).resolve();
   const dataset = await TraceDataset.fromHub('o/r');
   const folder = tempFolder();

@@ -4,6 +4,7 @@ import { createMasks } from '../../../dist/analysis/interruptions/masks.js';
 import { rateOf, verdictOn } from '../../../dist/analysis/interruptions/rates.js';
 import { templateRule } from '../../../dist/analysis/interruptions/templates.js';
 import { noise } from '../../redact/fakes';
+import { SLOW } from '../../support/slow';
 
 const cluster = (texts, minSize = 2, tool_kind = null) =>
   clusterCorrections(
@@ -25,7 +26,7 @@ test('rewordings meet, in any order, and mere neighbours do not', async () => {
   }
 });
 
-test('a planted correction is found among 50,000 others that share their words', async () => {
+test('a planted correction is found among 50,000 others that share their words', SLOW, async () => {
   const words = Array.from({ length: 3000 }, (_, index) => noise(7, index, 'bcfhjklmpqrtvwxz'));
   let state = 1;
   const word = () => {
