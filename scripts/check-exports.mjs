@@ -5,6 +5,7 @@ import { tmpdir } from 'node:os';
 import { basename, dirname, join } from 'node:path';
 import { isDeepStrictEqual } from 'node:util';
 import { TraceDataset } from '../dist/index.js';
+import { writeRivals } from './exports/rivals.mjs';
 import { CASES, checkExport, roundTrip, rowsOf } from './exports/structure.mjs';
 
 const [logs] = process.argv.slice(2);
@@ -21,13 +22,18 @@ function tell(name, faults) {
   if (faults.length) process.exitCode = 1;
 }
 
-async function checkFormat(name, options) {
+async function checkFormat(name, options, data = dataset) {
   const path = join(scratch, name);
   // The text is compared with the dataset's own.
-  const report = await dataset.export(path, { keepSecrets: !options.redact, ...options });
+  const report = await data.export(path, { keepSecrets: !options.redact, ...options });
   const { examples, breaches } = checkExport(path, options);
   if (examples !== report.examples) breaches.push(`the report tells of ${report.examples} examples`);
   tell(`${name}: ${examples} examples`, breaches);
+}
+
+async function checkPairs() {
+  const rivals = await TraceDataset.fromDir(writeRivals(join(scratch, 'atif'), join(scratch, 'rivals')));
+  await checkFormat('dpo.jsonl', { format: 'dpo' }, rivals).finally(() => rivals.close());
 }
 
 async function checkReadBack(format) {
@@ -36,10 +42,8 @@ async function checkReadBack(format) {
     const [before, after] = await Promise.all([dataset, copy].map((data) => data.rows(query)));
     const at = before.findIndex((row, index) => !isDeepStrictEqual(row, after[index]));
     const shown = (rows) => `${rows.length} rows, with ${JSON.stringify(rows[at])?.slice(0, 250)}`;
-    tell(
-      `${format} reads back to the same ${name}`,
-      isDeepStrictEqual(before, after) ? [] : [shown(before), shown(after)],
-    );
+    const faults = isDeepStrictEqual(before, after) ? [] : [shown(before), shown(after)];
+    tell(`${format} reads back to the same ${name}`, before.length ? faults : [`the logs have no ${name} to compare`]);
   }
   await copy.close();
 }
@@ -69,6 +73,7 @@ async function checkLastRequest(folder, { last_request, prompt_texts }, lastExam
 
 try {
   for (const [name, options] of Object.entries(CASES)) await checkFormat(name, options);
+  await checkPairs();
   for (const format of ['atif', 'sts'])
     await checkReadBack(format).catch((error) => tell(`${format} reads back`, [error.message]));
 

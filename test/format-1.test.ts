@@ -3,7 +3,7 @@ import { cpSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
 import { convert, merge, TraceDataset } from '../dist/index.js';
-import { BREACHES } from './support/datasets';
+import { expectNoBreach } from './support/datasets';
 import { logFolder, tempFolder } from './support/files';
 import { SLOW } from './support/slow';
 
@@ -48,8 +48,7 @@ async function expectWhole(folder, newSessions) {
   expect(await dataset.rows(FIGURES)).toEqual([EXPECTED]);
   expect(await dataset.rows('SELECT count(*) AS n FROM sessions')).toEqual([{ n: EXPECTED.sessions + newSessions }]);
   expect(await dataset.rows('SELECT DISTINCT service_tier FROM flat')).toEqual([{ service_tier: null }]);
-  for (const [breach, query] of Object.entries(BREACHES))
-    expect(Object.values((await dataset.rows(query))[0]), breach).toEqual([0]);
+  await expectNoBreach(dataset);
   await dataset.close();
 }
 

@@ -4,6 +4,7 @@ import { BREACHES, useLogs } from './support/datasets';
 import { decode } from './support/decode';
 import { jsonl } from './support/files';
 import { CASES, recordsIn, seeded, TEXT_SAMPLES } from './support/inputs';
+import { SLOW } from './support/slow';
 
 const SEEDS = Array.from({ length: Number(process.env.FUZZ_SEEDS ?? 1) }, (_, n) => n + 1);
 const CONVERTED_ROUNDS = 4;
@@ -77,7 +78,7 @@ function mutator(seed) {
 
 const linesIn = (bytes) => bytes.toString('latin1').replace(/\n$/, '').split('\n').length;
 
-describe.each(SEEDS)('seed %i', (seed) => {
+describe.each(SEEDS)('seed %i', SLOW, (seed) => {
   const mutate = mutator(seed);
   const files = {};
   for (let round = 0; round < CONVERTED_ROUNDS; round++) {

@@ -194,17 +194,17 @@ export function checkExport(path, options) {
   if (format in FILE_CHECKS) {
     for (const name of readdirSync(path)) attempt(name, () => FILE_CHECKS[format]([...rowsOf(join(path, name))], path));
   } else for (const row of rowsOf(path)) attempt(`line ${examples + 1}`, () => ROW_CHECKS[format](row, options));
+  if (!examples) breaches.push('there is no example to check');
   return { examples, breaches };
 }
 
-/** The options of the exports to check, by the name of their output. */
+/** The options of the exports to check, by the name of their output. For `dpo`, see rivals.mjs. */
 export const CASES = {
   'trl.jsonl': { format: 'trl' },
   'trl-turns.jsonl': { format: 'trl', perTurn: true, where: 'n_responses <= 30' },
   'openai.jsonl': { format: 'openai', maskFailedCalls: true },
   'sharegpt.jsonl': { format: 'sharegpt' },
   'kto.jsonl': { format: 'kto', label: 'n_errors = 0' },
-  'dpo.jsonl': { format: 'dpo' },
   atif: { format: 'atif' },
   sts: { format: 'sts' },
 };

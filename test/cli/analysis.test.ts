@@ -6,6 +6,7 @@ import { familyFiles, LEAD } from '../analysis/family';
 import { filesOf, hindsight, idOf, ScriptedLog } from '../analysis/scripted-log.mjs';
 import { tracetab } from '../support/cli';
 import { logFolder, tempFolder } from '../support/files';
+import { SLOW } from '../support/slow';
 
 const log = new ScriptedLog('meters', { start: '2026-06-01' });
 for (const day of ['01', '02', '03']) {
@@ -36,7 +37,7 @@ test.each([
   for (const text of ['PRIVATE', '\u001b']) expect(stdout).not.toContain(text);
 });
 
-test('a period chooses the same rows of logs as of a dataset', async () => {
+test('a period chooses the same rows of logs as of a dataset', SLOW, async () => {
   const run = async (data) =>
     JSON.parse((await tracetab(['meter', 'outputs', data, '--json', '--since', '2026-06-02'])).stdout);
   const meter = await run(logs);

@@ -1,10 +1,11 @@
 import { existsSync, readdirSync, readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { describe, expect, test } from 'vitest';
-import { TraceDataset } from '../../dist/index.js';
 import { spawnTracetab, tracetab } from '../support/cli';
-import { jsonl, logFolder, SAMPLES, samplesDataset, tempFolder } from '../support/files';
+import { query } from '../support/datasets';
+import { jsonl, logFolder, newOutput, SAMPLES, samplesDataset, tempFolder } from '../support/files';
 import { piLog } from '../support/pi-log';
+import { SLOW } from '../support/slow';
 
 const DATASET = [
   'content.parquet',
@@ -14,12 +15,6 @@ const DATASET = [
   'tracetab.json',
   'views.sql',
 ];
-const newOutput = () => join(tempFolder(), 'out');
-
-async function rows(folder, query) {
-  const dataset = await TraceDataset.open(folder);
-  return dataset.rows(query).finally(() => dataset.close());
-}
 
 describe('convert', () => {
   test('a bad line costs that line, a failed file exits 3, and the ledger has every file', async () => {
@@ -35,7 +30,7 @@ describe('convert', () => {
     expect(stderr).toMatch(
       /bad line: logs\/a.jsonl:2: invalid JSON\nfailed: logs\/lfs.jsonl: .*git lfs pull.*\nWrote 1 session and 2 events[\s\S]*tracetab sql /,
     );
-    expect(await rows(output, 'SELECT source_file, status, first_bad_line FROM files ORDER BY 1')).toEqual([
+    expect(await query(output, 'SELECT source_file, status, first_bad_line FROM files ORDER BY 1')).toEqual([
       { source_file: 'logs/a.jsonl', status: 'converted', first_bad_line: 2 },
       { source_file: 'logs/lfs.jsonl', status: 'failed', first_bad_line: null },
       { source_file: 'logs/notes.txt', status: 'skipped', first_bad_line: null },
@@ -65,7 +60,7 @@ describe('convert', () => {
     ]);
   });
 
-  test('an output inside the input is refused, then replaced, and is never read; other files stay', async () => {
+  test('an output inside the input is refused, then replaced, and is never read; other files stay', SLOW, async () => {
     const logs = logFolder({ 'a.jsonl': piLog([{}]), 'out/mine.jsonl': piLog([{}]) });
     const output = join(logs, 'out');
     expect((await tracetab(['convert', logs, '-o', output, '--arrow'])).code).toBe(0);
@@ -92,9 +87,9 @@ describe('convert', () => {
     const input = jsonl([...piLog([{}]), ...piLog([{}, {}])]);
     expect((await spawnTracetab(['convert', '-', '-o', 'x.parquet'], { cwd, input }).done).code).toBe(0);
     expect(readdirSync(cwd)).toEqual(['x.parquet']);
-    const query =
+    const sql =
       "SELECT count(DISTINCT session_id) AS sessions, count(content_text) AS texts, min(source_file) AS file FROM 'x.parquet'";
-    const { stdout } = await tracetab(['sql', samplesDataset(), query, '--format', 'jsonl'], { cwd });
+    const { stdout } = await tracetab(['sql', samplesDataset(), sql, '--format', 'jsonl'], { cwd });
     expect(stdout).toBe('{"sessions":2,"texts":6,"file":"stdin"}\n');
   });
 
@@ -105,12 +100,12 @@ describe('convert', () => {
     const flags = ['--since', '2026-03-02', '--until', '2026-03-03', '--agent', 'pi', '--no-content'];
     await tracetab(['convert', logs, join(SAMPLES, 'codex/everyday'), '-o', output, ...flags]);
     expect(
-      await rows(
+      await query(
         output,
         'SELECT list(source_file ORDER BY source_file) AS kept, (SELECT count(*) FROM content) AS texts FROM sessions',
       ),
     ).toEqual([{ kept: ['logs/2', 'logs/3'], texts: 0 }]);
-    const reasons = (await rows(output, 'SELECT reason FROM files')).map(({ reason }) => reason);
+    const reasons = (await query(output, 'SELECT reason FROM files')).map(({ reason }) => reason);
     expect(reasons).toEqual(
       expect.arrayContaining(['no activity in the period asked for', 'not one of the agents asked for']),
     );
@@ -123,8 +118,8 @@ describe('convert', () => {
       'moved/sessions/b.jsonl': piLog([{}]),
       '.codex/sessions/c.jsonl': piLog([{}]),
     });
-    const query = 'SELECT source_file FROM files ORDER BY 1';
-    const { stdout } = await tracetab(['sql', '--local', query, '--format', 'csv'], {
+    const sql = 'SELECT source_file FROM files ORDER BY 1';
+    const { stdout } = await tracetab(['sql', '--local', sql, '--format', 'csv'], {
       env: { HOME, CODEX_HOME: join(HOME, 'moved') },
     });
     expect(stdout).toBe('source_file\nagent/sessions/--w--/a.jsonl\nmoved/sessions/b.jsonl\n');

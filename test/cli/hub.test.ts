@@ -3,22 +3,23 @@ import { join } from 'node:path';
 import { expect, test } from 'vitest';
 import { spawnTracetab } from '../support/cli';
 import { tempFolder } from '../support/files';
-import { piLog, useHub } from '../support/hub';
+import { useHub } from '../support/hub';
 import { retryAfter, stallAfter } from '../support/hub-faults.mjs';
 import { lfs } from '../support/hub-repository.mjs';
 import { TOKEN } from '../support/hub-server.mjs';
+import { numberedLog } from '../support/pi-log';
 import { SLOW } from '../support/slow';
 
 const hub = await useHub();
 const tags = ['format:agent-traces'];
 
 test('a local path wins over a Hub name, and a name that is neither is told as both', async () => {
-  hub.add('o/r', { 'a.jsonl': piLog(1) });
-  hub.add('o/far', { 'a.jsonl': piLog(2) });
+  hub.add('o/r', { 'a.jsonl': numberedLog(1) });
+  hub.add('o/far', { 'a.jsonl': numberedLog(2) });
   const cwd = tempFolder();
   mkdirSync(join(cwd, 'o/r'), { recursive: true });
-  writeFileSync(join(cwd, 'o/r/near.jsonl'), piLog(3));
-  writeFileSync(join(cwd, 'o/r/left-out.jsonl'), piLog(4));
+  writeFileSync(join(cwd, 'o/r/near.jsonl'), numberedLog(3));
+  writeFileSync(join(cwd, 'o/r/left-out.jsonl'), numberedLog(4));
   const query = 'SELECT source_dataset, source_file FROM sessions ORDER BY 2';
   const found = await hub.tracetab(['sql', 'o/r', 'o/far', query, '--format', 'json', '--exclude', 'left-*'], { cwd });
   expect(JSON.parse(found.stdout)).toEqual([
@@ -32,9 +33,9 @@ test('a local path wins over a Hub name, and a name that is neither is told as b
 });
 
 test('--hub-search goes on past a gated dataset, shows a wait, and keeps the token to itself', async () => {
-  hub.add('a/one', { 'a.jsonl': lfs(piLog(1)) }, { tags, downloads: 3 });
-  hub.add('b/gated', { 'a.jsonl': piLog(2), 'b.jsonl': piLog(3) }, { tags, downloads: 2, gated: 'manual' });
-  hub.add('c/beyond-the-limit', { 'a.jsonl': piLog(4) }, { tags });
+  hub.add('a/one', { 'a.jsonl': lfs(numberedLog(1)) }, { tags, downloads: 3 });
+  hub.add('b/gated', { 'a.jsonl': numberedLog(2), 'b.jsonl': numberedLog(3) }, { tags, downloads: 2, gated: 'manual' });
+  hub.add('c/beyond-the-limit', { 'a.jsonl': numberedLog(4) }, { tags });
   hub.inject(/a\/one\/resolve/, retryAfter(1));
   const cwd = tempFolder();
   const args = ['convert', '--hub-search', '--limit', '2', '-o', 'all'];
@@ -64,8 +65,8 @@ test('--dry-run lists files and bytes, and fetches nothing', async () => {
 });
 
 test.each(['SIGINT', 'SIGKILL'])('after %s the same batch does only what is left', SLOW, async (signal) => {
-  hub.add('a/done', { 'a.jsonl': piLog(1) });
-  hub.add('b/cut.parquet', { 'b.jsonl': lfs(piLog(2)) });
+  hub.add('a/done', { 'a.jsonl': numberedLog(1) });
+  hub.add('b/cut.parquet', { 'b.jsonl': lfs(numberedLog(2)) });
   hub.add('c/prose', { 'README.md': '# Nothing' });
   const cwd = tempFolder();
   const list = '\ufeff# wanted\r\na/done  # the first\r\n\r\nhf://datasets/b/cut.parquet\r\nc/prose\r\nd/missing\r\n';
@@ -101,7 +102,7 @@ test.each(['SIGINT', 'SIGKILL'])('after %s the same batch does only what is left
 });
 
 test.each([['--redact'], ['--since=9999w']])('a batch with %s can be run again', SLOW, async (flag) => {
-  hub.add('o/r', { 'a.jsonl': piLog(1) });
+  hub.add('o/r', { 'a.jsonl': numberedLog(1) });
   const cwd = tempFolder();
   const run = () => hub.tracetab(['convert', 'o/r', '--output-dir', 'parsed', '--json', flag], { cwd });
   for (const written of [true, false]) expect(JSON.parse((await run()).stdout).datasets).toMatchObject([{ written }]);

@@ -5,6 +5,7 @@ import { convert, TraceDataset } from '../../dist/index.js';
 import { jsonOf, stdoutOf, tracetab } from '../support/cli';
 import { logFolder, tempFolder } from '../support/files';
 import { piLog } from '../support/pi-log';
+import { SLOW } from '../support/slow';
 
 const usage = (output, total = 1) => ({ usage: { input: 10, output, cost: { total } } });
 
@@ -44,7 +45,7 @@ describe('a period', () => {
     }
   });
 
-  test('so does inspect', async () => {
+  test('so does inspect', SLOW, async () => {
     for (const data of [logs, folder]) {
       expect(await jsonOf('inspect', data, '--since', '2026-03-05', '--until', '2026-03-09', '--json')).toMatchObject({
         totals: { n_sessions: 1, n_turns: 1, n_tool_calls: 0, output_tokens: 30, cost_total: 1 },

@@ -2,7 +2,7 @@
 // An archive only grows, whatever happens to its logs. SEED=2 npx vitest run archive-lives tries other histories.
 import { expect, test } from 'vitest';
 import { convert, merge, TraceDataset } from '../../dist/index.js';
-import { BREACHES } from '../support/datasets';
+import { expectNoBreach } from '../support/datasets';
 import { logFolder, tempFolder } from '../support/files';
 import { seeded } from '../support/histories';
 import { CHANGES, fullestStates, Machine } from '../support/lives';
@@ -33,8 +33,7 @@ async function expectEveryState(folder, machines) {
   expect(own.map(({ text }) => text)).toEqual(answers.map(({ text }) => text).sort());
   const paid = sessions.filter(({ kind }) => kind.hasTokens).flatMap(({ states }) => [...new Set(states.flat())]);
   expect((await dataset.summary()).output_tokens).toBe(paid.reduce((sum, { tokens }) => sum + tokens, 0));
-  for (const [breach, query] of Object.entries(BREACHES))
-    expect(Object.values((await dataset.rows(query))[0]), breach).toEqual([0]);
+  await expectNoBreach(dataset);
   await dataset.close();
 }
 

@@ -6,12 +6,11 @@ import { beforeAll, describe, expect, test } from 'vitest';
 import { replaceFolder } from '../../dist/dataset/output.js';
 import { convert, merge, TraceDataset } from '../../dist/index.js';
 import { CLI, start, tracetab } from '../support/cli';
-import { jsonl, logFolder, tempFolder } from '../support/files';
+import { jsonl, logFolder, newOutput } from '../support/files';
 import { piLog } from '../support/pi-log';
 import { rowsIn } from '../support/same-rows';
 import { SLOW } from '../support/slow';
 
-const newFolder = () => join(tempFolder(), 'out');
 const logOf = (prompt, nTurns = 1) => piLog(Array(nTurns).fill({}), { prompt });
 const promptsIn = async (folder) =>
   (await rowsIn(folder)).content.flatMap(({ content_text }) => (content_text === 'Hi' ? [] : content_text)).sort();
@@ -19,7 +18,7 @@ const modeOf = (...path) => (statSync(join(...path)).mode & 0o777).toString(8);
 
 describe('an archive with the only copy of a session', () => {
   const logs = logFolder({ 'gone.jsonl': logOf('gone'), 'kept.jsonl': logOf('kept') });
-  const [archive, other] = [newFolder(), newFolder()];
+  const [archive, other] = [newOutput(), newOutput()];
   const refusal = { code: 'OUTPUT_EXISTS', message: expect.stringContaining('the only copy of 1 session') };
   beforeAll(async () => {
     await convert(logs, archive, { update: true });
@@ -54,7 +53,7 @@ test(
   async () => {
     const log = logOf('one', 3);
     const logs = logFolder({ 'a.jsonl': log.slice(0, 5) });
-    const [archive, copy] = [newFolder(), newFolder()];
+    const [archive, copy] = [newOutput(), newOutput()];
     await convert(logs, archive, { update: true });
     cpSync(archive, copy, { recursive: true });
     rmSync(join(logs, 'a.jsonl'));
@@ -67,7 +66,7 @@ test(
 );
 
 test('files of another input that have the same names, sizes and times are read', SLOW, async () => {
-  const [mac, ci, archive] = [logFolder({ a: logOf('mac') }), logFolder({ a: logOf('c-i') }), newFolder()];
+  const [mac, ci, archive] = [logFolder({ a: logOf('mac') }), logFolder({ a: logOf('c-i') }), newOutput()];
   for (const logs of [mac, ci]) {
     await start('touch', ['-t', '202601010000', join(logs, 'a')]).done;
     await convert(logs, archive, { update: true });
@@ -79,7 +78,7 @@ test('an update needs its decoder, and keeps what that no longer understands', S
   const decoderFor = (kind) =>
     `export default { agent: 'notebot', detect: (r) => r.kind === '${kind}', open: (log) => (r) => log.session({ id: 'a' }).prompt(r) };`;
   const modules = logFolder({ 'one.mjs': decoderFor('note'), 'two.mjs': decoderFor('memo') });
-  const [logs, archive] = [logFolder({ a: [{ kind: 'note', text: 'noted' }] }), newFolder()];
+  const [logs, archive] = [logFolder({ a: [{ kind: 'note', text: 'noted' }] }), newOutput()];
   await convert(logs, archive, { update: true, decoder: join(modules, 'one.mjs') });
   await expect(convert(logs, archive, { update: true })).rejects.toThrow('notebot. Give the same --decoder');
   appendFileSync(join(logs, 'a'), '\n');
@@ -88,7 +87,7 @@ test('an update needs its decoder, and keeps what that no longer understands', S
 });
 
 test('a later version reads every log again, and its rows take the place of the earlier ones', SLOW, async () => {
-  const [archive, now] = [newFolder(), newFolder()];
+  const [archive, now] = [newOutput(), newOutput()];
   cpSync('test/format-1', archive, { recursive: true });
   const { read, sessions } = await convert('data-samples', archive, { update: true });
   const fresh = await convert('data-samples', now);
@@ -102,7 +101,7 @@ test.runIf(process.platform === 'linux')(
   SLOW,
   async () => {
     const logs = logFolder({ 'a/1.jsonl': logOf('deleted'), 'a/2.jsonl': logOf('stays'), 'b/3.jsonl': logOf('shut') });
-    const archive = newFolder();
+    const archive = newOutput();
     const glob = join(logs, '**/*.jsonl');
     await convert(glob, archive, { update: true });
     rmSync(join(logs, 'a/1.jsonl'));
@@ -122,7 +121,7 @@ test.runIf(process.platform === 'linux')(
 
 describe('a redacted archive', SLOW, () => {
   const logs = logFolder({ 'a.jsonl': logOf('Ask ada@corp.example about Nightjar') });
-  const archive = newFolder();
+  const archive = newOutput();
 
   test('follows its logs, and stays redacted without being told', async () => {
     await convert(logs, archive, { update: true, redact: true });
@@ -149,7 +148,7 @@ test('a redacted dataset has no hash of its text or names that a guess could be 
   const logs = logFolder({
     '-home-mkowalczyk-shop/a.jsonl': [{ messages: [{ role: 'user', content: 'password=Summer2026!' }] }],
   });
-  const [plain, redacted] = [newFolder(), newFolder()];
+  const [plain, redacted] = [newOutput(), newOutput()];
   await convert(logs, plain);
   await convert(logs, redacted, { redact: true });
   const { sessions, files } = await rowsIn(plain);
@@ -190,12 +189,12 @@ describe.runIf(process.platform !== 'win32')('modes', SLOW, () => {
   });
 
   test('scratch is private', async () => {
-    expect(await replaceFolder(newFolder(), false, async ({ scratch }) => modeOf(scratch))).toBe('700');
+    expect(await replaceFolder(newOutput(), false, async ({ scratch }) => modeOf(scratch))).toBe('700');
   });
 });
 
 describe.runIf(process.platform === 'linux')('a commit', SLOW, () => {
-  const [one, two] = [newFolder(), newFolder()];
+  const [one, two] = [newOutput(), newOutput()];
   const COUNTS = 'SELECT (SELECT count(*) FROM sessions) || (SELECT count(*) FROM content)::VARCHAR AS n';
   const commits = (output, n) => [
     '--input-type=module',
@@ -214,7 +213,7 @@ describe.runIf(process.platform === 'linux')('a commit', SLOW, () => {
   });
 
   test('is never seen halfway, and leaves an open dataset as it was', async () => {
-    const output = newFolder();
+    const output = newOutput();
     cpSync(one, output, { recursive: true });
     const early = await TraceDataset.open(output);
     const { child, done } = start(process.execPath, commits(output, 101));
@@ -225,14 +224,14 @@ describe.runIf(process.platform === 'linux')('a commit', SLOW, () => {
     } while (child.exitCode === null);
     expect(await done).toMatchObject({ code: 0 });
     expect(await early.rows(COUNTS)).toEqual([{ n: '12' }]);
-    const saved = newFolder();
+    const saved = newOutput();
     await early.toParquet(saved);
     await early.close();
     expect(readFileSync(join(saved, 'content.parquet'))).toEqual(readFileSync(join(one, 'content.parquet')));
   });
 
   test('is on the disk before an old file goes', async () => {
-    const output = newFolder();
+    const output = newOutput();
     cpSync(one, output, { recursive: true });
     const spy = `
       import fs from 'node:fs';

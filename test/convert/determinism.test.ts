@@ -3,16 +3,11 @@ import { join } from 'node:path';
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
 import { TraceDataset } from '../../dist/index.js';
-import { allRows } from '../support/datasets';
+import { allRows, using } from '../support/datasets';
 import { SAMPLES, tempFolder } from '../support/files';
 import { SLOW } from '../support/slow';
 
-async function rowsOf(inputs, threads) {
-  const dataset = await TraceDataset.fromFiles(inputs, { threads });
-  const rows = await allRows(dataset);
-  await dataset.close();
-  return rows;
-}
+const rowsOf = (inputs, threads) => using(TraceDataset.fromFiles(inputs, { threads }), allRows);
 
 test('any order of inputs and any number of threads give the same rows', SLOW, async () => {
   // Two copies of everything make duplicates to choose between. Blank lines make the files worth a thread each.

@@ -23,6 +23,7 @@ import { findDataset } from '../../dist/dataset/find.js';
 import { replaceFile, replaceFolder } from '../../dist/dataset/output.js';
 import { convert, merge, TraceDataset } from '../../dist/index.js';
 import { CLI, start } from '../support/cli';
+import { query } from '../support/datasets';
 import { logFolder, tempFolder } from '../support/files';
 import { TEXT_SAMPLES } from '../support/inputs';
 import { SLOW } from '../support/slow';
@@ -38,10 +39,7 @@ const FILES = ['content.parquet', 'events.parquet', 'files.parquet', 'sessions.p
 const COUNTS = `SELECT ${['sessions', 'events', 'content', 'files'].map((table) => `(SELECT count(*) FROM ${table})`)}`;
 const states = new Map();
 
-async function countsIn(folder) {
-  const dataset = await TraceDataset.open(folder);
-  return JSON.stringify(await dataset.rows(COUNTS).finally(() => dataset.close()));
-}
+const countsIn = async (folder) => JSON.stringify(await query(folder, COUNTS));
 
 /** `old`, `new` or `none`. Each table differs between the two, so a mix is neither. */
 function stateOf(folder) {
@@ -226,7 +224,7 @@ describe.runIf(process.platform === 'linux')('faults', () => {
     expectNoLitter(output, 'none');
   });
 
-  test('Ctrl-C ends a query on a pipe that stays open, and removes its temporary dataset', async () => {
+  test('Ctrl-C ends a query on a pipe that stays open, and removes its temporary dataset', SLOW, async () => {
     const env = { TMPDIR: tempFolder() };
     const result = await run(['sql', '-', 'FROM summary'], { at: 'reading', act: 'interrupt' }, { env, input: null });
     expect(result.code).toBe(130);
@@ -243,7 +241,7 @@ describe.runIf(process.platform === 'linux')('faults', () => {
     expect(result).toMatchObject({ code: 1, stderr: expect.stringContaining('cannot write the result') });
   });
 
-  test('a worker thread that dies fails the conversion', async () => {
+  test('a worker thread that dies fails the conversion', SLOW, async () => {
     const code = "export default { agent: 'x', detect: () => process.exit(7), open() {} };";
     const decoder = join(logFolder({ 'decoder.mjs': code }), 'decoder.mjs');
     const output = outputIn('old');

@@ -7,7 +7,8 @@ import { pathToFileURL } from 'node:url';
 import parquet from 'parquetjs-lite';
 import { afterEach, expect, test, vi } from 'vitest';
 import { readRowGroups, writeRowGroups } from '../../dist/columns/parquet/row-groups.js';
-import { convert, merge, TraceDataset } from '../../dist/index.js';
+import { convert, merge } from '../../dist/index.js';
+import { query } from '../support/datasets';
 import { jsonl, logFolder, samplesDataset, tempFolder } from '../support/files';
 import { expectSameRows } from '../support/same-rows';
 import { SLOW } from '../support/slow';
@@ -21,11 +22,6 @@ const content = (folder) => join(folder, 'content.parquet');
 const partsOf = (table) =>
   statSync(table).isDirectory() ? readdirSync(table).map((name) => join(table, name)) : [table];
 const inodes = async (folder) => (await partsOf(content(folder))).map((path) => statSync(path).ino);
-
-async function query(folder, sql, params?) {
-  const dataset = await TraceDataset.open(folder);
-  return dataset.rows(sql, params).finally(() => dataset.close());
-}
 
 const fingerprint = (folder) => query(folder, 'SELECT count(*), sum(hash(content))::VARCHAR AS hash FROM content');
 

@@ -98,18 +98,22 @@ describe('merge', SLOW, () => {
   });
 });
 
-test('a log that leaves an archive or turns unreadable keeps its sessions, and only --prune drops the first', async () => {
-  const [stays, leaves, breaks] = [0, 1, 2].map(() => jsonl(new PiLog().turn('One', 'First').records));
-  const logs = logFolder({ 'a.tar': await tarOf({ stays, leaves }), 'b.jsonl': breaks });
-  const output = tempFolder();
-  await convert(logs, output);
-  writeFileSync(join(logs, 'a.tar'), await tarOf({ stays }));
-  writeFileSync(join(logs, 'b.jsonl'), Buffer.from('1f8b0800000000000003ffffffffffffffff', 'hex'));
-  const problems = [{ file: 'logs/b.jsonl' }];
-  expect(await convert(logs, output, { update: true })).toMatchObject({ sessions: 3, problems });
-  expect(await convert(logs, output, { update: true })).toMatchObject({ written: false, problems });
-  expect(await convert(logs, output, { update: true, prune: true })).toMatchObject({ sessions: 2 });
-});
+test(
+  'a log that leaves an archive or turns unreadable keeps its sessions, and only --prune drops the first',
+  SLOW,
+  async () => {
+    const [stays, leaves, breaks] = [0, 1, 2].map(() => jsonl(new PiLog().turn('One', 'First').records));
+    const logs = logFolder({ 'a.tar': await tarOf({ stays, leaves }), 'b.jsonl': breaks });
+    const output = tempFolder();
+    await convert(logs, output);
+    writeFileSync(join(logs, 'a.tar'), await tarOf({ stays }));
+    writeFileSync(join(logs, 'b.jsonl'), Buffer.from('1f8b0800000000000003ffffffffffffffff', 'hex'));
+    const problems = [{ file: 'logs/b.jsonl' }];
+    expect(await convert(logs, output, { update: true })).toMatchObject({ sessions: 3, problems });
+    expect(await convert(logs, output, { update: true })).toMatchObject({ written: false, problems });
+    expect(await convert(logs, output, { update: true, prune: true })).toMatchObject({ sessions: 2 });
+  },
+);
 
 test('of two states of one log a merge keeps the fuller, and an update applies new prices to every row', async () => {
   const log = new PiLog({ model: 'house-model' }).turn('One', 'First');

@@ -213,7 +213,7 @@ describe('what the model saw', () => {
   });
 
   test('long text, odd characters and large integers are exact', async () => {
-    const { path, rows } = await exported(big);
+    const { path, rows } = await exported(big, { keepSecrets: false });
     expect(readFileSync(path, 'utf8').includes('"arguments":{"id": 12345678901234567891}')).toBe(true);
     expect(rows[0].messages[1].content).toBe('\ufeffgo\0');
     expect(rows[0].messages[3].content === '語'.repeat(2_000_000)).toBe(true);

@@ -3,7 +3,7 @@ import { join } from 'node:path';
 import { describe, expect, onTestFinished, test } from 'vitest';
 import { TraceDataset } from '../../dist/index.js';
 import { tracetab } from '../support/cli';
-import { BREACHES, useLogs } from '../support/datasets';
+import { expectNoBreach, useLogs } from '../support/datasets';
 import { samplesDataset, tempFolder } from '../support/files';
 import { exported, idOf, named, piLog, result, says, user } from './support';
 
@@ -75,7 +75,7 @@ test('tables hold the selection, and can do without reasoning', async () => {
   expect(await copy.rows('SELECT session_id, content_text, thinking FROM content ORDER BY seq')).toEqual(
     ['hi', 'hello'].map((content_text) => ({ session_id: idOf('plain'), content_text, thinking: null })),
   );
-  for (const query of Object.values(BREACHES)) expect(Object.values((await copy.rows(query))[0])).toEqual([0]);
+  await expectNoBreach(copy);
 });
 
 describe('replacing', () => {

@@ -1,18 +1,38 @@
 import { readFileSync } from 'node:fs';
 import { expect, onTestFinished, test } from 'vitest';
 import { TraceDataset } from '../../dist/index.js';
+import { writeRivals } from '../../scripts/exports/rivals.mjs';
 import { CASES, checkExport, ROW_CHECKS, roundTrip } from '../../scripts/exports/structure.mjs';
-import { allRows, useSamples } from '../support/datasets';
+import { allRows, useSamples, using } from '../support/datasets';
+import { tempFolder } from '../support/files';
+import { SLOW } from '../support/slow';
 import { exported } from './support';
 
 const samples = useSamples();
 const sum = (counts) => Object.values(counts).reduce((total, count) => total + count, 0);
 
 test.each(Object.entries(CASES))('%s is well formed, and accounts for every session', async (name, options) => {
-  const { path, report } = await exported(samples, options, name);
+  const { path, report } = await exported(samples, { ...options, keepSecrets: false }, name);
   expect(checkExport(path, options)).toEqual({ examples: report.examples, breaches: [] });
   expect(report.sessionsOut + sum(report.dropped.sessions)).toBe(await samples.value('SELECT count(*) FROM sessions'));
-  if (options.format !== 'dpo') expect(report.examples).toBeGreaterThan(0);
+  expect(report.examples).toBeGreaterThan(0);
+});
+
+test('an export of nothing accounts for every session, and does not pass the checks', async () => {
+  const { path, report } = await exported(samples, { format: 'dpo', where: 'reward IS NULL' });
+  expect(checkExport(path, { format: 'dpo' })).toEqual({ examples: 0, breaches: ['there is no example to check'] });
+  expect([report.examples, report.sessionsOut]).toEqual([0, 0]);
+  expect(sum(report.dropped.sessions)).toBe(await samples.value('SELECT count(*) FROM sessions'));
+});
+
+test('dpo is well formed for rival runs of the samples, and accounts for every session', SLOW, async () => {
+  const { path: atif } = await exported(samples, { format: 'atif' }, 'atif');
+  await using(TraceDataset.fromDir(writeRivals(atif, tempFolder())), async (dataset) => {
+    const { path, report } = await exported({ dataset }, { format: 'dpo' });
+    expect(checkExport(path, { format: 'dpo' })).toEqual({ examples: report.examples, breaches: [] });
+    expect(report.examples).toBeGreaterThan(20);
+    expect(report.sessionsOut + sum(report.dropped.sessions)).toBe(dataset.report.sessions);
+  });
 });
 
 test('the checks notice a call without a result', async () => {
@@ -32,8 +52,11 @@ test.each([false, true])('each response is a target once or has a reason (per tu
 test('ATIF reads back to the same prompts, calls and tokens', async () => {
   const copy = await TraceDataset.fromDir((await exported(samples, { format: 'atif' }, 'atif')).path);
   onTestFinished(() => copy.close());
-  for (const query of Object.values(roundTrip('atif')))
-    expect(await copy.rows(query)).toEqual(await samples.rows(query));
+  for (const query of Object.values(roundTrip('atif'))) {
+    const rows = await samples.rows(query);
+    expect(rows).not.toEqual([]);
+    expect(await copy.rows(query)).toEqual(rows);
+  }
 });
 
 test('tables of everything hold the same rows', async () => {
@@ -44,8 +67,10 @@ test('tables of everything hold the same rows', async () => {
 });
 
 test('Parquet holds what JSONL does, and its bytes do not depend on the threads', async () => {
-  const { rows } = await exported(samples);
-  const [one, two] = await Promise.all([1, 2].map((threads) => exported(samples, { threads }, 'out.parquet')));
+  const { rows } = await exported(samples, { keepSecrets: false });
+  const [one, two] = await Promise.all(
+    [1, 2].map((threads) => exported(samples, { threads, keepSecrets: false }, 'out.parquet')),
+  );
   const read = await samples.column('SELECT to_json(t)::VARCHAR FROM read_parquet($1) t', [one.path]);
   expect(read.map((text) => JSON.parse(text))).toEqual(rows);
   expect(readFileSync(one.path).equals(readFileSync(two.path))).toBe(true);

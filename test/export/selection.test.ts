@@ -4,6 +4,7 @@ import { gzipSync } from 'node:zlib';
 import { describe, expect, test } from 'vitest';
 import { useLogs } from '../support/datasets';
 import { jsonl, logFolder, tempFolder } from '../support/files';
+import { SLOW } from '../support/slow';
 import { zstd } from '../support/writers/archives';
 import { exported, idOf, named, piLog, piLogs, prose, result, says, user } from './support';
 
@@ -73,7 +74,7 @@ describe('cleaning', () => {
     ]);
   });
 
-  test('a benchmark may be compressed, UTF-16 or Parquet', async () => {
+  test('a benchmark may be compressed, UTF-16 or Parquet', SLOW, async () => {
     const item = { id: 'q-1', question: text('question', 8) };
     const folder = logFolder({
       'bench.gz': gzipSync(jsonl([item])),

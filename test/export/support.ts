@@ -3,6 +3,7 @@ import { existsSync } from 'node:fs';
 import { join } from 'node:path';
 import { rowsOf } from '../../scripts/exports/structure.mjs';
 import { tempFolder } from '../support/files';
+import { piSession } from '../support/pi-log';
 
 export const idOf = (name) =>
   createHash('md5')
@@ -38,21 +39,12 @@ export const result = (toolCallId, text, more = {}) => ({
   },
 });
 
-/** A Pi log. Entry n has the id `e<n>`, and follows the one before it unless it names a `parentId`. */
+/** A Pi log whose id and times follow from its name. */
 export function piLog(name, entries, { day = 1, ...header } = {}) {
   // Sessions that share a millisecond and token counts would be taken for copies.
   const start = Date.UTC(2026, 2, day) + (Number.parseInt(idOf(name).slice(0, 8), 16) % 80_000_000);
   const time = (n) => new Date(start + 1000 * n).toISOString();
-  return [
-    { type: 'session', version: 3, id: idOf(name), timestamp: time(0), cwd: '/work/shop', ...header },
-    ...entries.map((entry, n) => ({
-      type: 'message',
-      id: `e${n}`,
-      parentId: n ? `e${n - 1}` : null,
-      timestamp: time(n + 1),
-      ...entry,
-    })),
-  ];
+  return piSession({ id: idOf(name), cwd: '/work/shop', ...header }, entries, time);
 }
 
 export const piLogs = (logs) =>
@@ -64,11 +56,11 @@ export const piLogs = (logs) =>
 export const named = (...names) =>
   `regexp_extract(source_file, 'logs/([^./]+)', 1) IN (${names.map((name) => `'${name}'`)})`;
 
-/** Exports to a new folder, and reads back what was written. */
+/** Exports to a new folder, and reads back what was written. Looking for secrets is most of the cost, so it is asked for. */
 export async function exported({ dataset }, options = {}, name = 'out.jsonl') {
   const folder = tempFolder();
   const path = join(folder, name);
-  const report = await dataset.export(path, options);
+  const report = await dataset.export(path, { keepSecrets: !options.redact, ...options });
   const read = (file) => (existsSync(join(folder, file)) ? [...rowsOf(join(folder, file))] : []);
   return {
     folder,

@@ -3,24 +3,16 @@ import { join, posix, sep } from 'node:path';
 import { describe, expect, test } from 'vitest';
 import { convert, TraceDataset } from '../../dist/index.js';
 import { isSidecar, sessionFolders } from '../../dist/inputs/hub/selection.js';
-import { allRows, useSamples } from '../support/datasets';
+import { allRows, useSamples, using } from '../support/datasets';
 import { SAMPLES, tempFolder } from '../support/files';
-import { piLog, setEnv, useHub } from '../support/hub';
+import { setEnv, useHub } from '../support/hub';
 import { ERRORS, unavailable, wrongBytes } from '../support/hub-faults.mjs';
 import { lfs } from '../support/hub-repository.mjs';
+import { numberedLog } from '../support/pi-log';
 import { SLOW } from '../support/slow';
 
 const hub = await useHub();
 const samples = useSamples();
-
-async function using(opening, use) {
-  const dataset = await opening;
-  try {
-    return await use(dataset);
-  } finally {
-    await dataset.close();
-  }
-}
 
 const ledger = (opening) =>
   using(opening, async (dataset) => {
@@ -68,7 +60,13 @@ describe('the samples', () => {
 });
 
 test('rows and the manifest name the repository, its commit and its licence', async () => {
-  const files = { 'a b/#é.jsonl': lfs(piLog(1)), 'copy.jsonl': piLog(1), empty: '', 'README.md': '# r', 'x.png': 'x' };
+  const files = {
+    'a b/#é.jsonl': lfs(numberedLog(1)),
+    'copy.jsonl': numberedLog(1),
+    empty: '',
+    'README.md': '# r',
+    'x.png': 'x',
+  };
   const commit = hub.add('o/r', {}, { tags: ['license:mit'] }).commit(files, 'refs/pr/1');
   const output = tempFolder();
   await convert(`${hub.url}/datasets/o/r/tree/refs%2Fpr%2F1`, output);
@@ -76,12 +74,12 @@ test('rows and the manifest name the repository, its commit and its licence', as
   expect(JSON.parse(readFileSync(join(output, 'tracetab.json'), 'utf8')).sources).toEqual([
     { name: 'hf://datasets/o/r', dataset: 'o/r', revision: commit, license: 'mit' },
   ]);
-  await using(TraceDataset.open(output), async (dataset) => {
+  await using(output, async (dataset) => {
     expect(await dataset.rows('SELECT source_dataset, source_revision, source_file FROM sessions')).toEqual([
       { source_dataset: 'o/r', source_revision: commit, source_file: 'a b/#é.jsonl' },
     ]);
   });
-  expect(await ledger(TraceDataset.open(output))).toEqual([
+  expect(await ledger(output)).toEqual([
     'o/r README.md skipped',
     'o/r a b/#é.jsonl converted',
     'o/r copy.jsonl duplicate',
@@ -92,21 +90,21 @@ test('rows and the manifest name the repository, its commit and its licence', as
 
 test('a listed path that leaves the cache is refused, and the rest is read', async () => {
   const evil = ['../../../../escaped.jsonl', '/escaped.jsonl', 'a\\..\\..\\escaped.jsonl'];
-  hub.add('o/r', { 'a.jsonl': piLog(1), ...Object.fromEntries(evil.map((path) => [path, piLog(2)])) });
+  hub.add('o/r', { 'a.jsonl': numberedLog(1), ...Object.fromEntries(evil.map((path) => [path, numberedLog(2)])) });
   const report = await convert('o/r', tempFolder());
   expect(report).toMatchObject({ sessions: 1, files: { failed: 3 } });
   expect(readdirSync(process.env.HOME, { recursive: true }).filter((path) => /escaped|trees/.test(path))).toEqual([]);
 });
 
-test('9,000 files cost 10 API calls', SLOW, { timeout: 600_000 }, async () => {
-  hub.add('o/r', Object.fromEntries(Array.from({ length: 9000 }, (_, n) => [`${n}.jsonl`, piLog(n)])));
+test('9,000 files cost 10 API calls', SLOW, async () => {
+  hub.add('o/r', Object.fromEntries(Array.from({ length: 9000 }, (_, n) => [`${n}.jsonl`, numberedLog(n)])));
   hub.pageSize = 1000;
   expect((await convert('o/r', tempFolder())).sessions).toBe(9000);
   expect(hub.takeCounts()).toMatchObject({ api: 10, resolvers: 9000 });
 });
 
 test('logs are decoded while others are still on their way', SLOW, async () => {
-  hub.add('o/r', { 'a.jsonl': piLog(1), 'b.jsonl': piLog(2) });
+  hub.add('o/r', { 'a.jsonl': numberedLog(1), 'b.jsonl': numberedLog(2) });
   let onProgress = null;
   const decoded = new Promise((resolve) => {
     onProgress = ({ files, downloadedBytes }) => files === 1 && downloadedBytes && resolve();
@@ -117,9 +115,9 @@ test('logs are decoded while others are still on their way', SLOW, async () => {
 
 describe('a batch', () => {
   test('counts re-uploads once, and reports each repository that fails once', SLOW, async () => {
-    const many = Object.fromEntries(Array.from({ length: 30 }, (_, n) => [`${n}.jsonl`, piLog(n + 10)]));
-    hub.add('a/one', { 'x.jsonl': piLog(1) });
-    hub.add('b/again', { 'y.jsonl': piLog(1), 'z.jsonl': piLog(2), 'bad.jsonl': piLog(3) });
+    const many = Object.fromEntries(Array.from({ length: 30 }, (_, n) => [`${n}.jsonl`, numberedLog(n + 10)]));
+    hub.add('a/one', { 'x.jsonl': numberedLog(1) });
+    hub.add('b/again', { 'y.jsonl': numberedLog(1), 'z.jsonl': numberedLog(2), 'bad.jsonl': numberedLog(3) });
     hub.add('c/gated', many, { gated: 'auto' });
     hub.add('d/closing', many);
     hub.add('e/down', many);
@@ -142,8 +140,8 @@ describe('a batch', () => {
     expect(asked('e/down')).toBeLessThan(20);
   });
 
-  test('stops at the first failure if strict, and fails if nothing is left', async () => {
-    hub.add('a/one', { 'x.jsonl': piLog(1) });
+  test('stops at the first failure if strict, and fails if nothing is left', SLOW, async () => {
+    hub.add('a/one', { 'x.jsonl': numberedLog(1) });
     await expect(TraceDataset.fromHubBatch(['a/one', 'b/no'], { strict: true })).rejects.toThrow(
       /^b\/no: no such dataset/,
     );
@@ -155,8 +153,8 @@ describe('a batch', () => {
 
   test('by search gives each dataset that can be read', SLOW, async () => {
     const tags = ['format:agent-traces'];
-    hub.add('a/gated', { 'x.jsonl': piLog(1) }, { tags, gated: 'auto' });
-    hub.add('b/good', { 'x.jsonl': piLog(1) }, { tags });
+    hub.add('a/gated', { 'x.jsonl': numberedLog(1) }, { tags, gated: 'auto' });
+    hub.add('b/good', { 'x.jsonl': numberedLog(1) }, { tags });
     const [seen, failed] = [[], []];
     for await (const { id, dataset } of TraceDataset.fromHubSearch({ onFailure: (failure) => failed.push(failure) })) {
       seen.push([id, (await using(dataset, () => dataset.summary())).n_sessions]);
@@ -171,7 +169,7 @@ describe('a batch', () => {
 test('a sub-path and globs choose the files, and sidecars come along', SLOW, async () => {
   const paths = ['runs/1/a.jsonl', 'runs/1/b.jsonl', 'runs/1/c.log', 'runs/2/a.jsonl', 'runs2/a.jsonl'];
   const sidecars = { 'runs/result.json': '{}', 'other/result.json': '{}' };
-  hub.add('o/r', { ...sidecars, ...Object.fromEntries(paths.map((path, n) => [path, piLog(n)])) });
+  hub.add('o/r', { ...sidecars, ...Object.fromEntries(paths.map((path, n) => [path, numberedLog(n)])) });
   expect(await ledger(TraceDataset.fromHub('o/r/runs', { include: '*.jsonl', exclude: ['b.*', 'runs/2'] }))).toEqual([
     'o/r runs/1/a.jsonl converted',
     'o/r runs/result.json skipped',
@@ -185,7 +183,11 @@ test('fromDir never asks the Hub', async () => {
 
 describe('an update', SLOW, () => {
   test('costs one call if nothing changed, fetches only changes, and gives the rows of one conversion', async () => {
-    const repository = hub.add('o/r', { 'a.jsonl': piLog(1), 'b.jsonl': piLog(2), 'c.jsonl': piLog(3) });
+    const repository = hub.add('o/r', {
+      'a.jsonl': numberedLog(1),
+      'b.jsonl': numberedLog(2),
+      'c.jsonl': numberedLog(3),
+    });
     const output = tempFolder();
     const update = (options = {}) => convert('o/r', output, { update: true, cache: false, ...options });
     await update();
@@ -193,16 +195,16 @@ describe('an update', SLOW, () => {
     expect((await update()).written).toBe(false);
     expect(hub.takeCounts()).toMatchObject({ api: 1, resolvers: 0 });
 
-    repository.commit({ 'a.jsonl': piLog(1, 'Reworded'), 'c.jsonl': null, 'd.jsonl': piLog(4) });
+    repository.commit({ 'a.jsonl': numberedLog(1, 'Reworded'), 'c.jsonl': null, 'd.jsonl': numberedLog(4) });
     expect((await update()).sessions).toBe(4);
     expect(hub.takeCounts().resolvers).toBe(2);
     await update({ prune: true });
-    expect(await using(TraceDataset.open(output), allRows)).toEqual(await using(TraceDataset.fromHub('o/r'), allRows));
+    expect(await using(output, allRows)).toEqual(await using(TraceDataset.fromHub('o/r'), allRows));
   });
 
   test('tries a failed file again, and keeps the rows of a repository that cannot be reached', async () => {
-    hub.add('o/r', { 'a.jsonl': piLog(1), 'b.jsonl': piLog(2) });
-    hub.add('o/gone', { 'c.jsonl': piLog(3) });
+    hub.add('o/r', { 'a.jsonl': numberedLog(1), 'b.jsonl': numberedLog(2) });
+    hub.add('o/gone', { 'c.jsonl': numberedLog(3) });
     hub.inject(/resolve\/.*b\.jsonl/, ERRORS.noEntry('0'));
     const output = tempFolder();
     const update = (options = {}) => convert(['o/r', 'o/gone'], output, { update: true, ...options });
@@ -213,11 +215,11 @@ describe('an update', SLOW, () => {
   });
 
   test('lets a copy in an unchanged repository stand in for one that was replaced', async () => {
-    const first = hub.add('a/first', { 'x.jsonl': piLog(1) });
-    hub.add('b/copy', { 'x.jsonl': piLog(1) });
+    const first = hub.add('a/first', { 'x.jsonl': numberedLog(1) });
+    hub.add('b/copy', { 'x.jsonl': numberedLog(1) });
     const output = tempFolder();
     await convert(['a/first', 'b/copy'], output);
-    first.commit({ 'x.jsonl': piLog(2) });
+    first.commit({ 'x.jsonl': numberedLog(2) });
     expect(await convert(['a/first', 'b/copy'], output, { update: true })).toMatchObject({
       sessions: 2,
       duplicates: 0,
@@ -226,7 +228,7 @@ describe('an update', SLOW, () => {
 });
 
 test('offline, a cached repository converts without a request', SLOW, async () => {
-  hub.add('o/r', { 'a.jsonl': piLog(1) });
+  hub.add('o/r', { 'a.jsonl': numberedLog(1) });
   const online = await using(TraceDataset.fromHub('o/r'), allRows);
   hub.takeCounts();
   setEnv({ HF_HUB_OFFLINE: '1' });
@@ -235,7 +237,7 @@ test('offline, a cached repository converts without a request', SLOW, async () =
 });
 
 test('a cache that cannot be written stops the conversion', async () => {
-  hub.add('o/r', { 'a.jsonl': piLog(1), 'b.jsonl': piLog(2) });
+  hub.add('o/r', { 'a.jsonl': numberedLog(1), 'b.jsonl': numberedLog(2) });
   mkdirSync(join(hub.cache, '..'), { recursive: true });
   writeFileSync(hub.cache, '');
   await expect(convert('o/r', tempFolder())).rejects.toMatchObject({ code: 'OUTPUT_FAILED' });

@@ -5,7 +5,7 @@ import { gzipSync } from 'node:zlib';
 import { expect, test } from 'vitest';
 import { convert, TraceDataset } from '../../dist/index.js';
 import { CLI, start, tracetab } from '../support/cli';
-import { BREACHES } from '../support/datasets';
+import { expectNoBreach } from '../support/datasets';
 import { logFolder } from '../support/files';
 import { TEXT_SAMPLES } from '../support/inputs';
 import { SLOW } from '../support/slow';
@@ -17,7 +17,7 @@ const log = (n) => LOG.toString().replace(records[0].id, `${records[0].id.slice(
 
 async function statusesIn(folder) {
   const dataset = await TraceDataset.open(folder);
-  for (const query of Object.values(BREACHES)) expect(Object.values((await dataset.rows(query))[0])).toEqual([0]);
+  await expectNoBreach(dataset);
   const files = await dataset.rows('FROM files');
   await dataset.close();
   return Object.fromEntries(files.map(({ source_file, status }) => [source_file, status]));

@@ -9,6 +9,7 @@ import { VIEWS } from '../../dist/schema/views.js';
 import { start } from '../support/cli';
 import { allRows, useSamples } from '../support/datasets';
 import { SAMPLES, samplesDataset, tempFolder } from '../support/files';
+import { SLOW } from '../support/slow';
 
 const { convert, parseSessions, TraceDataset } = tracetab;
 const samples = useSamples();
@@ -271,20 +272,24 @@ describe('converting', () => {
     expect(existsSync(join(output, '..'))).toBe(false);
   });
 
-  test('a program that never closes its dataset still exits, silently, and leaves no temporary files', async () => {
-    const [folder, TMPDIR] = [tempFolder(), tempFolder()];
-    const index = JSON.stringify(resolve('dist/index.js'));
-    writeFileSync(
-      join(folder, 'main.mjs'),
-      `await (await (await import(${index})).TraceDataset.fromDir(${JSON.stringify(FIRST_STEPS)})).events();`,
-    );
-    expect(await start(process.execPath, ['main.mjs'], { cwd: folder, env: { TMPDIR } }).done).toMatchObject({
-      code: 0,
-      stdout: '',
-      stderr: '',
-    });
-    expect(readdirSync(TMPDIR)).toEqual([]);
-  });
+  test(
+    'a program that never closes its dataset still exits, silently, and leaves no temporary files',
+    SLOW,
+    async () => {
+      const [folder, TMPDIR] = [tempFolder(), tempFolder()];
+      const index = JSON.stringify(resolve('dist/index.js'));
+      writeFileSync(
+        join(folder, 'main.mjs'),
+        `await (await (await import(${index})).TraceDataset.fromDir(${JSON.stringify(FIRST_STEPS)})).events();`,
+      );
+      expect(await start(process.execPath, ['main.mjs'], { cwd: folder, env: { TMPDIR } }).done).toMatchObject({
+        code: 0,
+        stdout: '',
+        stderr: '',
+      });
+      expect(readdirSync(TMPDIR)).toEqual([]);
+    },
+  );
 });
 
 test('the exports are the ones that we mean to keep', () => {

@@ -4,9 +4,10 @@ import { expect, test } from 'vitest';
 import { parse } from 'yaml';
 import { convert, pushToHub, TraceDataset } from '../../dist/index.js';
 import { logFolder, tempFolder } from '../support/files';
-import { piLog, useHub } from '../support/hub';
+import { useHub } from '../support/hub';
 import { ERRORS } from '../support/hub-faults.mjs';
 import { TOKEN } from '../support/hub-server.mjs';
+import { numberedLog } from '../support/pi-log';
 import { SLOW } from '../support/slow';
 
 const hub = await useHub();
@@ -46,7 +47,7 @@ test('a secret is found in JSON lines and in Parquet', async () => {
     'x.jsonl.report.json': { format: 'trl', files: [part('x.jsonl')] },
     'x.parquet.report.json': { format: 'trl', files: [part('x.parquet')] },
   });
-  await convert(logFolder({ 'a.jsonl': piLog(1, SECRET) }), join(folder, 'x.parquet'));
+  await convert(logFolder({ 'a.jsonl': numberedLog(1, SECRET) }), join(folder, 'x.parquet'));
   for (const name of ['x.jsonl', 'x.parquet']) {
     await expect(push(folder, name)).rejects.toMatchObject({
       code: 'SECRETS_FOUND',
@@ -72,11 +73,11 @@ test('many session files take several commits, and a push that was cut short is 
   expect((await push(exported(2, 'new'))).deleted).toHaveLength(128);
 });
 
-test('tables in splits keep their folders, and each opens from the Hub', async () => {
+test('tables in splits keep their folders, and each opens from the Hub', SLOW, async () => {
   const parts = [part('out/train', 'train'), part('out/test', 'test')];
   const folder = logFolder({ 'out.report.json': { format: 'tables', files: parts } });
   const dataset = tempFolder();
-  await convert(logFolder({ 'a.jsonl': piLog(1) }), dataset);
+  await convert(logFolder({ 'a.jsonl': numberedLog(1) }), dataset);
   for (const { path } of parts) cpSync(dataset, join(folder, path), { recursive: true });
   await push(folder);
   expect(fields().configs[0].data_files).toEqual(
@@ -88,7 +89,7 @@ test('tables in splits keep their folders, and each opens from the Hub', async (
 });
 
 test('what export writes can be pushed, and credits its sources', SLOW, async () => {
-  const commit = hub.add('o/r', { 'a.jsonl': piLog(1) }, { tags: ['license:mit'] }).resolve();
+  const commit = hub.add('o/r', { 'a.jsonl': numberedLog(1) }, { tags: ['license:mit'] }).resolve();
   const dataset = await TraceDataset.fromHub('o/r');
   const folder = tempFolder();
   for (const [name, format, expected] of [

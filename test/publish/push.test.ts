@@ -5,9 +5,11 @@ import { parse } from 'yaml';
 import { convert, pushToHub, TraceDataset } from '../../dist/index.js';
 import { allRows } from '../support/datasets';
 import { logFolder, tempFolder } from '../support/files';
-import { piLog, useHub } from '../support/hub';
+import { useHub } from '../support/hub';
 import { ERRORS, expiredSignature, lostReply, unavailable } from '../support/hub-faults.mjs';
 import { TOKEN } from '../support/hub-server.mjs';
+import { numberedLog } from '../support/pi-log';
+import { SLOW } from '../support/slow';
 
 const hub = await useHub();
 const SECRET = ['ghp', 'x7Kq2Lm9Vb4Nc8Rt1Yw5Ze3Ua6Si0Od2Pf4G'].join('_');
@@ -22,10 +24,10 @@ const fields = () => parse(text('README.md').split('---\n')[1]);
 let plain = '';
 beforeAll(async () => {
   plain = tempFolder();
-  await convert(logFolder({ 'a.jsonl': piLog(1) }), plain);
+  await convert(logFolder({ 'a.jsonl': numberedLog(1) }), plain);
 });
 
-test('personal data stops a public push, and not a private one', async () => {
+test('personal data stops a public push, and not a private one', SLOW, async () => {
   const folder = tempFolder();
   await convert(
     logFolder({
@@ -51,8 +53,8 @@ test('personal data stops a public push, and not a private one', async () => {
 
 describe('a dataset', () => {
   test('goes up private with its card, and comes back the same', async () => {
-    const commit = hub.add('o/source', { 'a.jsonl': piLog(2) }, { tags: ['license:mit'] }).resolve();
-    const local = logFolder({ 'b.jsonl': piLog(3) });
+    const commit = hub.add('o/source', { 'a.jsonl': numberedLog(2) }, { tags: ['license:mit'] }).resolve();
+    const local = logFolder({ 'b.jsonl': numberedLog(3) });
     const dataset = await TraceDataset.fromFiles(['hf://datasets/o/source', local], { content: false });
     hub.partSize = 1000;
     const report = await dataset.pushToHub('me/data', { token: TOKEN, license: 'no' });
@@ -78,35 +80,39 @@ describe('a dataset', () => {
     await expect(TraceDataset.fromHub('me/data', { token: TOKEN, since: '7d' })).rejects.toThrow('already converted');
   });
 
-  test("pushed again loses its stale parts in the same commit, and keeps the owner's files and words", async () => {
-    const parted = tempFolder();
-    cpSync(plain, parted, { recursive: true });
-    rmSync(join(parted, 'events.parquet'));
-    mkdirSync(join(parted, 'events.parquet'));
-    for (const n of [0, 1]) cpSync(join(plain, 'events.parquet'), join(parted, `events.parquet/part-${n}.parquet`));
-    await push(parted);
-    const edited = text('README.md')
-      .replace('---\n', '---\npretty_name: Mine\n')
-      .replace('configs:\n', 'configs:\n  - config_name: notes\n    data_files: notes.csv\n');
-    pushed().commit({ 'README.md': `${edited}\nMy own words.\n`, 'notes.csv': 'a\n1\n' });
+  test(
+    "pushed again loses its stale parts in the same commit, and keeps the owner's files and words",
+    SLOW,
+    async () => {
+      const parted = tempFolder();
+      cpSync(plain, parted, { recursive: true });
+      rmSync(join(parted, 'events.parquet'));
+      mkdirSync(join(parted, 'events.parquet'));
+      for (const n of [0, 1]) cpSync(join(plain, 'events.parquet'), join(parted, `events.parquet/part-${n}.parquet`));
+      await push(parted);
+      const edited = text('README.md')
+        .replace('---\n', '---\npretty_name: Mine\n')
+        .replace('configs:\n', 'configs:\n  - config_name: notes\n    data_files: notes.csv\n');
+      pushed().commit({ 'README.md': `${edited}\nMy own words.\n`, 'notes.csv': 'a\n1\n' });
 
-    const commits = pushed().commits.size;
-    expect((await push(plain)).deleted).toEqual(['events.parquet/part-00001.parquet']);
-    expect(paths()).toEqual(['README.md', ...TABLES, 'notes.csv', 'tracetab.json', 'views.sql'].sort());
-    expect(fields()).toMatchObject({ pretty_name: 'Mine' });
-    expect(fields().configs.map(({ config_name }) => config_name)).toEqual([
-      'sessions',
-      'events',
-      'content',
-      'files',
-      'notes',
-    ]);
-    expect(text('README.md').match(/My own words|## Schema/g)).toEqual(['## Schema', 'My own words']);
-    expect(await push(plain)).toMatchObject({ uploaded: [], deleted: [] });
-    expect(pushed().commits.size).toBe(commits + 1);
-  });
+      const commits = pushed().commits.size;
+      expect((await push(plain)).deleted).toEqual(['events.parquet/part-00001.parquet']);
+      expect(paths()).toEqual(['README.md', ...TABLES, 'notes.csv', 'tracetab.json', 'views.sql'].sort());
+      expect(fields()).toMatchObject({ pretty_name: 'Mine' });
+      expect(fields().configs.map(({ config_name }) => config_name)).toEqual([
+        'sessions',
+        'events',
+        'content',
+        'files',
+        'notes',
+      ]);
+      expect(text('README.md').match(/My own words|## Schema/g)).toEqual(['## Schema', 'My own words']);
+      expect(await push(plain)).toMatchObject({ uploaded: [], deleted: [] });
+      expect(pushed().commits.size).toBe(commits + 1);
+    },
+  );
 
-  test('lands once through a busy Hub, an expired address, a rival commit and a lost answer', async () => {
+  test('lands once through a busy Hub, an expired address, a rival commit and a lost answer', SLOW, async () => {
     hub.inject(/repos\/create/, ERRORS.busy);
     hub.inject(/repos\/create/, lostReply);
     hub.inject(/preupload/, unavailable(503));
@@ -125,7 +131,7 @@ describe('a dataset', () => {
     expect(paths()).toEqual([]);
   });
 
-  test('is not put where it would be public, or over files of others, unasked', async () => {
+  test('is not put where it would be public, or over files of others, unasked', SLOW, async () => {
     hub.add('me/data', { 'views.sql': '-- mine' });
     await expect(push(plain)).rejects.toThrow('exists and is public');
     await expect(push(plain, { public: true })).rejects.toThrow('views.sql, which tracetab did not push');
@@ -147,7 +153,7 @@ describe('a dataset', () => {
 
   test('with a secret stops before any request, unless told to go on', async () => {
     const folder = tempFolder();
-    await convert(logFolder({ 'a.jsonl': piLog(1, `Use ${SECRET} for this`) }), folder);
+    await convert(logFolder({ 'a.jsonl': numberedLog(1, `Use ${SECRET} for this`) }), folder);
     const run = (...flags) => hub.tracetab(['push', folder, 'me/data', ...flags], { env: { HF_TOKEN: TOKEN } });
     const stopped = await run();
     expect(stopped).toMatchObject({ code: 1, stderr: expect.stringContaining('content.content_text') });

@@ -7,6 +7,7 @@ import { unpack } from '../../dist/read/unpack.js';
 import { decode } from '../support/decode';
 import { jsonl, logFolder } from '../support/files';
 import { chunked, readInputs, TEXT_SAMPLES } from '../support/inputs';
+import { SLOW } from '../support/slow';
 import { skippableFrame, zstd, zstdFarMatch, zstdRun } from '../support/writers/archives';
 
 const { bytes: LOG, records } = TEXT_SAMPLES.find(({ name }) => name.startsWith('pi/long-afternoon'));
@@ -105,7 +106,7 @@ describe('zstd', () => {
 });
 
 describe('limits', () => {
-  test('a bomb is refused', async () => {
+  test('a bomb is refused', SLOW, async () => {
     const file = await read(Buffer.concat([zstd(LOG), zstdRun('x', 100e9)]));
     expect(file).toMatchObject({ status: 'failed', reason: expect.stringContaining('expands more than 500 times') });
     expect(file.bytesRead).toBeLessThanOrEqual(2 ** 20);
@@ -120,7 +121,7 @@ describe('limits', () => {
   test.each([
     ['NUL bytes', '\0'],
     ['text with no line break', 'x'],
-  ])('endless %s are given up on', async (_, character) => {
+  ])('endless %s are given up on', SLOW, async (_, character) => {
     expect(await read(zstdRun(character, 100e9))).toMatchObject({ status: 'skipped' });
   });
 

@@ -14,6 +14,7 @@ import {
   TEXT_SAMPLES,
   unplaced,
 } from '../support/inputs';
+import { SLOW } from '../support/slow';
 import { skippableFrame, tar, zip, zstd } from '../support/writers/archives';
 
 const each = (change) => (records) => records.map(change).join('');
@@ -93,7 +94,7 @@ describe.each(TEXT_SAMPLES)('$name', ({ name, bytes, records }) => {
       expect(await eventsAs(name.replace(/\.\w+$/, extension))).toEqual(await eventsAs(name));
   });
 
-  test('gives the same events and report however its bytes are cut into chunks', async () => {
+  test('gives the same events and report however its bytes are cut into chunks', SLOW, async () => {
     const random = seeded(bytes.length);
     const half = bytes.length >> 1;
     const [first, second] = [bytes.subarray(0, half), bytes.subarray(half)];
@@ -132,7 +133,7 @@ describe.each(TEXT_SAMPLES)('$name', ({ name, bytes, records }) => {
   });
 });
 
-test('logs of different agents that are joined by cat give the sessions of each', async () => {
+test('logs of different agents that are joined by cat give the sessions of each', SLOW, async () => {
   const byFormat = new Map();
   for (const { bytes } of TEXT_SAMPLES) {
     const { sessions } = await decode(bytes);

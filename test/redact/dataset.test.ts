@@ -10,6 +10,7 @@ import { scanFiles } from '../../dist/scan/scan.js';
 import { tracetab } from '../support/cli';
 import { allRows, BREACHES } from '../support/datasets';
 import { logFolder, tempFolder } from '../support/files';
+import { SLOW } from '../support/slow';
 import { githubKey, KEY_LINES, PASSWORD, urlWith } from './fakes';
 
 const PLACES = ['prompt', 'thinking', 'arguments', 'result', 'details', 'title', 'unknown', 'id', 'call'];
@@ -85,7 +86,7 @@ describe('a redacted dataset', () => {
     expect(plantedIn(...filesOf('redacted'))).toEqual([]);
   });
 
-  test('nor has a flat file', async () => {
+  test('nor has a flat file', SLOW, async () => {
     await convert(logs, at('flat.parquet'), { redact: true, secrets: [OWN], compression: 'none' });
     expect(plantedIn(at('flat.parquet'))).toEqual([]);
     expect(readFileSync(at('flat.parquet')).includes('Nothing to hide here.')).toBe(true);
@@ -116,7 +117,7 @@ describe('a redacted dataset', () => {
   test.each([
     ['raw', 1],
     ['redacted', 2],
-  ])('equals a redacted copy of the %s one, made on %i threads', async (name, threads) => {
+  ])('equals a redacted copy of the %s one, made on %i threads', SLOW, async (name, threads) => {
     const [source, target] = [await openDataset(at(name)), at(`copy-of-${name}`)];
     await replaceFolder(target, false, (space) => writeRedactedDataset(source, space, { secrets: [OWN], threads }));
     const copy = await TraceDataset.open(target);
@@ -125,7 +126,7 @@ describe('a redacted dataset', () => {
     await Promise.all([source.close(), copy.close()]);
   });
 
-  test("keeps tracetab's own words, even if they are among the secrets", async () => {
+  test("keeps tracetab's own words, even if they are among the secrets", SLOW, async () => {
     const dataset = await TraceDataset.fromDir(logs, { redact: true, secrets: ['user', 'pi'] });
     expect(await dataset.rows('SELECT agent, count(*) AS n FROM user_messages GROUP BY agent')).toEqual([
       { agent: 'pi', n: 4 },

@@ -8,6 +8,8 @@ import { convert, TraceDataset } from '../../dist/index.js';
 import { createRedactor } from '../../dist/redact/redactor.js';
 import { tracetab } from '../support/cli';
 import { logFolder, tempFolder } from '../support/files';
+import { piSession } from '../support/pi-log';
+import { SLOW } from '../support/slow';
 import { githubKey, noise } from './fakes';
 
 const [NAME, WORD, THOUGHT, KEY] = ['mkowalczyk', 'Harbor!2931', noise(24), githubKey('cut')];
@@ -20,11 +22,7 @@ const reply = (content, stopReason = 'stop') => ({
 });
 const said = (text, stopReason?) => reply([{ type: 'text', text }], stopReason);
 
-function log(id, cwd, entries) {
-  const timestamp = (index) => `2026-03-02T09:00:${10 + index}.000Z`;
-  const chained = (entry, i) => ({ id: `e${i}`, parentId: i ? `e${i - 1}` : null, timestamp: timestamp(i), ...entry });
-  return [{ type: 'session', version: 3, id, timestamp: timestamp(0), cwd }, ...entries.map(chained)];
-}
+const log = (id, cwd, entries) => piSession({ id, cwd }, entries, (line) => `2026-03-02T09:00:${10 + line}.000Z`);
 
 // Each value stands alone before the one place that gives it away.
 const telling = log('one', `/srv/${NAME}-shop`, [
@@ -84,7 +82,7 @@ describe('a value that is found once is hidden all over its session', () => {
     expect(textIn(at('redacted'))).toContain('Connected to postgres.');
   });
 
-  test('whose files still join, and which a second redaction leaves as it is', async () => {
+  test('whose files still join, and which a second redaction leaves as it is', SLOW, async () => {
     const again = tempFolder();
     await redactTables(tablePaths(at('redacted')), new DatasetWriter({ folder: again, scratch: tempFolder() }, 'none'));
     const dataset = await TraceDataset.open(at('redacted'));
@@ -98,6 +96,7 @@ describe('a value that is found once is hidden all over its session', () => {
 
   test.each(['trl', 'openai', 'sharegpt', 'atif', 'sts'])(
     'in %s, even if what gave it away is left out',
+    SLOW,
     async (format) => {
       const { text } = await exported({ format, redact: true, thinking: false });
       expect(text).toContain('Connected to postgres.');
@@ -134,7 +133,7 @@ test('an export hides secrets unless it is told to keep them, and personal data 
   await expect(exported({ keepSecrets: true, redact: true })).rejects.toMatchObject({ code: 'INVALID_OPTION' });
 });
 
-test('a dataset that lacks newer columns is redacted, and gains them', async () => {
+test('a dataset that lacks newer columns is redacted, and gains them', SLOW, async () => {
   const writer = new DatasetWriter({ folder: tempFolder(), scratch: tempFolder() }, 'zstd');
   await redactTables(tablePaths('test/format-1'), writer);
   const count = (path, more = '') => raw.rows(`SELECT count(*) AS n FROM '${path}' ${more}`);

@@ -1,4 +1,4 @@
-import { afterAll, beforeAll } from 'vitest';
+import { afterAll, beforeAll, expect } from 'vitest';
 import { TraceDataset } from '../../dist/index.js';
 import { logFolder, samplesDataset } from './files';
 
@@ -23,6 +23,18 @@ export const useSamples = () => shared(() => TraceDataset.open(samplesDataset())
 /** These files (see `logFolder`), converted once for the enclosing suite. A conversion takes a second: share it. */
 export const useLogs = (files, options?) => shared(() => TraceDataset.fromDir(logFolder(files), options));
 
+/** Gives `use` a dataset, which is a folder or is being opened, and closes it afterwards. */
+export async function using(source, use) {
+  const dataset = await (typeof source === 'string' ? TraceDataset.open(source) : source);
+  try {
+    return await use(dataset);
+  } finally {
+    await dataset.close();
+  }
+}
+
+export const query = (folder, sql, params?) => using(folder, (dataset) => dataset.rows(sql, params));
+
 /** Every row of the tables, in an order that makes two datasets comparable. */
 export async function allRows(dataset) {
   return {
@@ -35,6 +47,8 @@ export async function allRows(dataset) {
 
 /** Queries that count the rows which break the contract. */
 export const BREACHES = {
+  // Without rows, none of the others could find anything.
+  'empty events table': 'SELECT (count(*) = 0)::INTEGER FROM events',
   'repeated session_id': 'SELECT count(*) - count(DISTINCT session_id) FROM sessions',
   'repeated content key': 'SELECT count(*) - count(DISTINCT (session_id, seq)) FROM content',
   'gaps or repeats in seq': `SELECT count(*) FROM (
@@ -57,3 +71,8 @@ export const BREACHES = {
     WHERE n_chars IS DISTINCT FROM length(coalesce(tool_input, content_text))`,
   'sessions that the ledger misses': 'SELECT (SELECT sum(n_sessions) FROM files) - (SELECT count(*) FROM sessions)',
 };
+
+export async function expectNoBreach(dataset) {
+  for (const [breach, sql] of Object.entries(BREACHES))
+    expect(Object.values((await dataset.rows(sql))[0]), breach).toEqual([0]);
+}

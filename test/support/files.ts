@@ -9,6 +9,9 @@ export const samplesDataset = () => join(inject('root'), 'samples');
 
 export const tempFolder = () => mkdtempSync(join(inject('root'), 't-'));
 
+/** A path at which nothing is yet. */
+export const newOutput = () => join(tempFolder(), 'out');
+
 /** Records as JSON lines. A string is taken as a line as it is. */
 export const jsonl = (records) => records.map((r) => `${typeof r === 'string' ? r : JSON.stringify(r)}\n`).join('');
 

@@ -1,20 +1,13 @@
 import { isDeepStrictEqual } from 'node:util';
 import { expect } from 'vitest';
-import { TraceDataset } from '../../dist/index.js';
-import { allRows } from './datasets';
+import { allRows, using } from './datasets';
 
-export async function rowsIn(folder) {
-  const dataset = await TraceDataset.open(folder);
-  try {
-    return await allRows(dataset);
-  } finally {
-    await dataset.close();
-  }
-}
+export const rowsIn = (folder) => using(folder, allRows);
 
 /** Compares row by row, so that a failure shows the few values that differ and not two whole tables. */
 export async function expectSameRows(folder, reference) {
   const [found, wanted] = [await rowsIn(folder), await rowsIn(reference)];
+  expect(wanted.events.length).toBeGreaterThan(0);
   const differences = Object.keys(wanted).flatMap((table) => {
     const keyOf = (row) => [table, row.source_file, row.session_id, row.seq].filter((part) => part != null).join(' ');
     const [ours, theirs] = [found, wanted].map((rows) => new Map(rows[table].map((row) => [keyOf(row), row])));

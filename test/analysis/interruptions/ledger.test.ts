@@ -8,6 +8,7 @@ import { convert, TraceDataset } from '../../../dist/index.js';
 import { githubKey } from '../../redact/fakes';
 import { tracetab } from '../../support/cli';
 import { logFolder, tempFolder } from '../../support/files';
+import { SLOW } from '../../support/slow';
 import { answer, cutOff, pressEsc, say, session } from './logs';
 
 const times = (count, ...steps) => Array.from({ length: count }, () => steps.flat());
@@ -156,7 +157,7 @@ describe('with an LLM', () => {
     ['held no rule', saying('I would rather not.')],
     ['failed', (response) => response.destroy()],
     ['did not answer within 0.05 s', () => {}, 50],
-  ])('the templates stay after "%s"', async (problem, respond, timeoutMs) => {
+  ])('the templates stay after "%s"', SLOW, async (problem, respond, timeoutMs) => {
     const { baseUrl } = await serve(respond);
     const drafts = await dataset.interruptions.rules({ llm: { baseUrl, apiKey: 'k', model: 'small', timeoutMs } });
     expect(drafts).toEqual({ ...(await dataset.interruptions.rules()), warning: expect.stringContaining(problem) });
