@@ -24,7 +24,7 @@ export async function* itemsIn(path: string): AsyncGenerator<[number: number, it
       number++;
       if (!line.trim()) continue;
       const item = tryParse(line.trim());
-      if (item === undefined) throw refuse(`${path}:${number}: badOption JSON. Give one benchmark item on each line.`);
+      if (item === undefined) throw refuse(`${path}:${number}: invalid JSON. Give one benchmark item on each line.`);
       yield [number, item];
     }
   } catch (error) {
