@@ -26,6 +26,3 @@ export function toolKinds(
   );
   return (name) => (name === null ? null : name.startsWith('mcp_') ? 'mcp' : (kinds.get(plain(name)) ?? 'other'));
 }
-
-/** The kind of a tool that several agents have. */
-export const toolKind = toolKinds([]);
