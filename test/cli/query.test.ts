@@ -5,6 +5,7 @@ import { convert } from '../../dist/index.js';
 import { CLI, start, stdoutOf, tracetab } from '../support/cli';
 import { logFolder, samplesDataset, tempFolder } from '../support/files';
 import { piLog } from '../support/pi-log';
+import { SLOW } from '../support/slow';
 
 const ESCAPE = '\x1b]0;title\x07\x9b31m\u202e';
 const CONTROL = new RegExp(`[${ESCAPE.replace(/[ -~]/g, '')}]`);
@@ -109,7 +110,7 @@ describe('results', () => {
   });
 });
 
-describe('text from logs sends no control codes', () => {
+describe('text from logs sends no control codes', SLOW, () => {
   const output = join(tempFolder(), "it's [here]");
   const call = { type: 'toolCall', id: 'c', name: ESCAPE, arguments: { command: ESCAPE } };
   const logs = logFolder({

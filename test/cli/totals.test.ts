@@ -35,7 +35,7 @@ describe('a period', () => {
   });
   afterAll(() => dataset.close());
 
-  test('stats counts its events, in logs and datasets alike', async () => {
+  test('stats counts its events, in logs and datasets alike', SLOW, async () => {
     for (const data of [logs, folder]) {
       const rows = await jsonOf('stats', 'tokens', data, '--since', '2026-03-05', '--by', 'day', '--format', 'json');
       expect(rows).toMatchObject([
@@ -115,7 +115,7 @@ describe('a lower bound', () => {
     ['exact', '· 5 output tokens · $1.00'],
     ['partial', '· at least 7 output tokens · at least $1.00 · 1 response without a final token count'],
     ['unpriced', '· 11 output tokens · at least $1.00 · 1 event unpriced'],
-  ])('is said by show: %s', async (name, words) => {
+  ])('is said by show: %s', SLOW, async (name, words) => {
     expect(await stdoutOf('show', folder, files[name][0].id)).toContain(words);
     expect(await stdoutOf('show', '--tree', folder, files[name][0].id)).toContain(words);
   });

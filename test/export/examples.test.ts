@@ -112,18 +112,6 @@ const logs = useLogs({
   'orphan.jsonl': codexLog('orphan', 9, forkOf('absent', 9), turn('e', 'E')),
 });
 
-const big = useLogs({
-  'big.jsonl': codexLog('big', 12, {}, [
-    item('user', '\ufeffgo\0'),
-    {
-      type: 'response_item',
-      payload: { type: 'function_call', call_id: 'c', name: 'get', arguments: '{\n "id": 12345678901234567891\n}' },
-    },
-    { type: 'response_item', payload: { type: 'function_call_output', call_id: 'c', output: '語'.repeat(2_000_000) } },
-    item('assistant', 'Done.'),
-  ]),
-});
-
 const of = (name, options?) => exported(logs, { where: named(name), ...options });
 const outlines = async (name) => (await of(name)).rows.map(({ messages }) => outline(messages));
 
@@ -210,6 +198,23 @@ describe('what the model saw', () => {
     ]);
     expect(rows[0].targets).toEqual([1, 8]);
     expect(report.dropped).toMatchObject({ responses: { no_result: 1, cut_short: 1 }, parts: { missing_result: 2 } });
+  });
+});
+
+describe('a large session', SLOW, () => {
+  const big = useLogs({
+    'big.jsonl': codexLog('big', 12, {}, [
+      item('user', '\ufeffgo\0'),
+      {
+        type: 'response_item',
+        payload: { type: 'function_call', call_id: 'c', name: 'get', arguments: '{\n "id": 12345678901234567891\n}' },
+      },
+      {
+        type: 'response_item',
+        payload: { type: 'function_call_output', call_id: 'c', output: '語'.repeat(2_000_000) },
+      },
+      item('assistant', 'Done.'),
+    ]),
   });
 
   test('long text, odd characters and large integers are exact', async () => {

@@ -5,6 +5,7 @@ import { TraceDataset } from '../../dist/index.js';
 import { tracetab } from '../support/cli';
 import { expectNoBreach, useLogs } from '../support/datasets';
 import { samplesDataset, tempFolder } from '../support/files';
+import { SLOW } from '../support/slow';
 import { exported, idOf, named, piLog, result, says, user } from './support';
 
 const KEY = `ghp_${'aB3dE6gH9jK2mN5pQ8sT1vW4yZ7cF0hL3nR6'}`;
@@ -32,7 +33,7 @@ const filesIn = (folder) =>
     .map((path) => path.replaceAll('\\', '/'))
     .sort();
 
-describe('--redact', () => {
+describe('--redact', SLOW, () => {
   async function everything({ folder }) {
     const contents = filesIn(folder).map(async (path) => {
       const file = join(folder, path);
@@ -112,7 +113,7 @@ describe('replacing', () => {
     expect(filesIn(traces)).toEqual(expect.arrayContaining(['content.parquet', 'tracetab.json']));
   });
 
-  test('a report cannot have other files removed', async () => {
+  test('a report cannot have other files removed', SLOW, async () => {
     const { folder, path } = await exported(logs);
     writeFileSync(join(folder, 'notes.txt'), 'mine');
     writeFileSync(
@@ -123,7 +124,7 @@ describe('replacing', () => {
     expect(filesIn(folder)).toContain('notes.txt');
   });
 
-  test("dataset_info.json keeps others' entries", async () => {
+  test("dataset_info.json keeps others' entries", SLOW, async () => {
     const folder = join(tempFolder(), "it's [a]=b");
     mkdirSync(folder);
     writeFileSync(join(folder, 'dataset_info.json'), '{"alpaca":{}}');

@@ -1,6 +1,7 @@
 import { expect, test } from 'vitest';
 import { checkExport } from '../../scripts/exports/structure.mjs';
 import { useLogs } from '../support/datasets';
+import { SLOW } from '../support/slow';
 import { exported, named, outline } from './support';
 
 const act = (command, output) => ({
@@ -58,7 +59,7 @@ test('kto labels by the condition, and drops what it cannot tell', async () => {
   expect((await exported(logs, options)).report.dropped.sessions).toEqual({ not_selected: 4, no_label: 1 });
 });
 
-test('the runs of a task share a split', async () => {
+test('the runs of a task share a split', SLOW, async () => {
   for (const seed of [0, 1, 2]) {
     const { report } = await exported(logs, { split: { a: 0.5, b: 0.5 }, groupBy: 'task', seed });
     expect(report.files.map(({ sessions }) => sessions).sort()).toEqual([0, 7]);

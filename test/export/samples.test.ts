@@ -1,3 +1,4 @@
+/** @module-tag slow */
 import { readFileSync } from 'node:fs';
 import { expect, onTestFinished, test } from 'vitest';
 import { TraceDataset } from '../../dist/index.js';
@@ -5,7 +6,6 @@ import { writeRivals } from '../../scripts/exports/rivals.mjs';
 import { CASES, checkExport, ROW_CHECKS, roundTrip } from '../../scripts/exports/structure.mjs';
 import { allRows, useSamples, using } from '../support/datasets';
 import { tempFolder } from '../support/files';
-import { SLOW } from '../support/slow';
 import { exported } from './support';
 
 const samples = useSamples();
@@ -25,7 +25,7 @@ test('an export of nothing accounts for every session, and does not pass the che
   expect(sum(report.dropped.sessions)).toBe(await samples.value('SELECT count(*) FROM sessions'));
 });
 
-test('dpo is well formed for rival runs of the samples, and accounts for every session', SLOW, async () => {
+test('dpo is well formed for rival runs of the samples, and accounts for every session', async () => {
   const { path: atif } = await exported(samples, { format: 'atif' }, 'atif');
   await using(TraceDataset.fromDir(writeRivals(atif, tempFolder())), async (dataset) => {
     const { path, report } = await exported({ dataset }, { format: 'dpo' });

@@ -7,6 +7,7 @@ import { literal } from '../../dist/duckdb/text.js';
 import { TraceDataset } from '../../dist/index.js';
 import { useSamples } from '../support/datasets';
 import { logFolder, SAMPLES, samplesDataset, tempFolder } from '../support/files';
+import { SLOW } from '../support/slow';
 
 const CASES = [
   ['hermes/rewind/export.jsonl', 'snappy'],
@@ -54,7 +55,7 @@ test.each(CASES)('%s gives the same events from Parquet (%s)', async (sample, co
   expect(await dataset.rows(query, [`logs/${codec}`])).toEqual(expected);
 });
 
-test('a table with no conversations is skipped, and a damaged file fails', async () => {
+test('a table with no conversations is skipped, and a damaged file fails', SLOW, async () => {
   const skipped = { status: 'skipped', reason: 'not a log: a Parquet file with no column of messages or traces' };
   expect(await dataset.rows("FROM files WHERE status <> 'converted' ORDER BY source_file")).toMatchObject([
     { status: 'failed', reason: expect.stringContaining('a Parquet file that cannot be read') },

@@ -79,7 +79,7 @@ describe.each(CASES)('$name', ({ files }) => {
     ['a tar file', tar],
     ['a tar.gz file, in reverse order', async (members) => gzipSync(await tar(Object.entries(members).reverse()))],
     ['a tar.zst file inside a ZIP file', async (members) => zip({ inner: zstd(await tar(members)) })],
-  ])('with its sidecars in %s', async (_, archive) => {
+  ])('with its sidecars in %s', SLOW, async (_, archive) => {
     const members = Object.fromEntries(Object.entries(files).map(([path, bytes]) => [`logs/${path}`, bytes]));
     const found = await readInputs(logFolder({ archive: await archive(members) }));
     const byPath = Object.entries(found).map(([name, file]) => [name.split('!/').at(-1), unplaced(file.sessions)]);

@@ -2,6 +2,7 @@ import { createHash } from 'node:crypto';
 import { describe, expect, test } from 'vitest';
 import { filesOf, ScriptedLog } from '../analysis/scripted-log.mjs';
 import { useLogs, useSamples } from '../support/datasets';
+import { SLOW } from '../support/slow';
 
 const unescaped = (text) => text.replace(/&#(\d+);/g, (_, code) => String.fromCharCode(code));
 const markupOf = (page) => page.slice(page.indexOf('<body>'), page.indexOf('<script'));
@@ -84,7 +85,7 @@ describe('a report', () => {
   });
 });
 
-describe('a dataset without text', () => {
+describe('a dataset without text', SLOW, () => {
   const log = new ScriptedLog('bare').prompt().call('bash', {}, 'same').call('bash', {}, 'same');
   const logs = useLogs(filesOf(log), { content: false });
 
