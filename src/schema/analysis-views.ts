@@ -16,10 +16,10 @@ export const ANALYSIS_VIEWS = {
     estimated_tokens: ['BIGINT', '`n_chars` over 4, rounded up'],
     sha256: [
       'VARCHAR',
-      'Of the output without per-call wrappers such as chunk ids; NULL if it had pictures or no text',
+      'Hash of the output without what changes on every call, such as chunk ids; NULL if it had pictures or no text',
     ],
     is_truncated: ['BOOLEAN', "It holds an agent's notice that part was cut"],
-    n_resent: ['BIGINT', "The session's model requests that carried it, less the first"],
+    n_resent: ['BIGINT', 'Model requests that sent it again, after the first'],
   },
   memory_turns: {
     session_id,
@@ -27,7 +27,7 @@ export const ANALYSIS_VIEWS = {
     timestamp: ['TIMESTAMPTZ', 'When the turn began'],
     agent,
     n_injections: ['BIGINT', 'Messages from Hindsight in the turn'],
-    status: ['VARCHAR', '`confirmed`, `unknown_wrapper`, `empty` or `none`: the first that holds for any of them'],
+    status: ['VARCHAR', '`confirmed`, `unknown_wrapper`, `empty` or `none`: the first that fits any of those messages'],
   },
   session_tree: {
     session_id,
@@ -45,7 +45,7 @@ export const ANALYSIS_VIEWS = {
     started_at: SESSIONS.started_at,
     ended_at: SESSIONS.ended_at,
     ending: SESSIONS.ending,
-    last_answer: ['VARCHAR', 'The last own response with any text, on the active branch'],
+    last_answer: ['VARCHAR', 'The last response on the active branch that has text and is not a replay'],
     structured_result: ['VARCHAR', 'JSON: the arguments of its last `StructuredOutput` or `complete_task` call'],
     n_tool_calls: SESSIONS.n_tool_calls,
     n_errors: SESSIONS.n_errors,
@@ -83,7 +83,7 @@ export const ANALYSIS_VIEWS = {
   },
   session_features: {
     session_id,
-    n_turns: ['BIGINT', 'Prompts in the first turns, as every other column is'],
+    n_turns: ['BIGINT', 'Prompts. Like every column here, it covers only the first turns'],
     n_responses: SESSIONS.n_responses,
     n_tool_calls: SESSIONS.n_tool_calls,
     n_errors: SESSIONS.n_errors,
@@ -106,7 +106,7 @@ export const ANALYSIS_VIEWS = {
 
 export const ANALYSIS_VIEW_ROWS: Record<keyof typeof ANALYSIS_VIEWS, string> = {
   tool_outputs: 'One row per tool result, with its size and hash',
-  memory_turns: 'One row per turn, with whether Hindsight memory arrived',
+  memory_turns: 'One row per turn, with whether the Hindsight memory plugin added anything to it',
   session_tree: 'One row per session, with its place in its family and totals over its descendants',
   retry_loops: 'One row each time that the same call failed three times or more',
   tool_latency: 'How long calls took, by tool',

@@ -92,7 +92,7 @@ export const VIEW_ROWS: Record<ViewName, string> = {
   user_messages: 'One row per prompt that a person typed',
   assistant_messages: 'One row per model response',
   tool_calls: 'One row per tool call, with its result',
-  flat: 'One row per event, with its content and its session',
+  flat: 'One row per event that is not a replay, with its content and its session',
   interruptions: INTERRUPTIONS_ROW,
   tool_counts: 'Calls by tool',
   token_stats: 'Tokens and cost by model',
