@@ -69,8 +69,8 @@ describe.each(CASES)('$name', ({ files }) => {
     const found = await readInputs(resaved((_, text) => BANNER + text));
     for (const [name, { status, sessions }] of Object.entries(await clean())) {
       expect(rowsOf(found[name].sessions)).toEqual(rowsOf(sessions));
-      if (status === 'converted' && recordsIn(files[name.replace('logs/', '')]))
-        expect(found[name].badLines).toBe(2 + found[name].badSidecars);
+      // A sidecar that cannot be read counts against the log's first line, which is bad already.
+      if (status === 'converted' && recordsIn(files[name.replace('logs/', '')])) expect(found[name].badLines).toBe(2);
     }
   });
 

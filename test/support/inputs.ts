@@ -69,17 +69,14 @@ export async function readInputs(inputs, adjust = (file) => file) {
       report,
       members = [],
       bytesRead,
-      someBadLines = [],
     } = file.rejection
       ? { report: file.rejection }
       : await decodeFile({ key, file }, { sink, catalog, scratch, onRead() {} });
     queue.push(...members);
-    const badSidecars = someBadLines.filter(({ problem }) => problem.startsWith('its sidecar')).length;
     if (report)
       found[file.name] = {
         ...report,
         bytesRead,
-        badSidecars,
         sessions: report.status === 'converted' ? sink.sessions : [],
       };
   }
