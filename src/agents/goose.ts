@@ -32,7 +32,8 @@ export const goose = defineAgent<State>({
   agent: 'goose',
   tools: { agent: 'delegate' },
   locations({ setting }) {
-    const root = setting('GOOSE_PATH_ROOT');
+    const windows = process.platform === 'win32' && setting('APPDATA');
+    const root = setting('GOOSE_PATH_ROOT') ?? (windows && join(windows, 'Block', 'goose'));
     return [join(root ? join(root, 'data') : join(setting('XDG_DATA_HOME'), 'goose'), 'sessions')];
   },
   records: ['compaction'],
