@@ -10,6 +10,7 @@ import type { Catalog } from './catalog.js';
 import { type BadLine, type FileReport, refusal } from './file-report.js';
 import { Log } from './log.js';
 import type { LogFile, Neighbours } from './log-file.js';
+import { KeysSeen, Misreading } from './misreading.js';
 import { Session, type Sink } from './session.js';
 import type { SessionHeader } from './session-info.js';
 import { BadRecord } from './values.js';
@@ -29,6 +30,7 @@ const MAX_UNRECOGNIZED = 200;
 /** The same for bytes outside any record. A log whose head was cut off can start with most of a long line. */
 const MAX_SKIPPED_BYTES = 64e6;
 const HEAD_BYTES = 4096;
+const MAP_ADVICE = 'If each row holds a conversation, say where with --map messages=COLUMN';
 
 const ALONE: Neighbours = { sidecar: () => [], lookup: () => undefined, sizeOf: () => 0, list: () => [] };
 
@@ -55,6 +57,9 @@ export class FileDecoder implements LogFile, RecordHandler {
   private opened = 0;
   private format: string | null = null;
   private readonly sink: Sink;
+  private readonly misreading = new Misreading();
+  private readonly keys = new KeysSeen();
+  private records = 0;
 
   constructor(
     private readonly file: FileToDecode,
@@ -66,7 +71,10 @@ export class FileDecoder implements LogFile, RecordHandler {
     this.catalog = file.catalog;
     this.beside = file.neighbours ?? ALONE;
     this.sink = {
-      event: (session, event) => sink.event(session, event),
+      event: (session, event) => {
+        this.misreading.note(event, session.traits);
+        sink.event(session, event);
+      },
       session: (session) => {
         this.format ??= session.traits.format;
         sink.session(session);
@@ -118,6 +126,11 @@ export class FileDecoder implements LogFile, RecordHandler {
   report(): FileReport {
     const { format, badLines, firstBadLine } = this;
     const lines = Math.max(this.rows ?? this.reader.lines, this.lastBadLine);
+    const sign = format && this.misreading.signIn(this.records);
+    if (sign) {
+      const reason = `was read as ${this.running?.format.label}, but ${sign}. Its keys are ${this.keys}. ${MAP_ADVICE}`;
+      return { status: 'failed', reason, format: null, lines, badLines, firstBadLine };
+    }
     if (format) return { status: 'converted', reason: null, format, lines, badLines, firstBadLine };
     if (this.head.startsWith('version https://git-lfs')) {
       return refusal('failed', 'a Git LFS pointer, not the file itself; run `git lfs pull`');
@@ -130,12 +143,18 @@ export class FileDecoder implements LogFile, RecordHandler {
     if (this.skipReason) return { ...refusal('skipped', this.skipReason), isSetAside: true };
     if (this.running) return refusal('skipped', 'only bookkeeping, no conversation');
     const shape = this.rows === null ? 'JSON' : 'a table';
-    if (this.early.length) return refusal('skipped', `${shape}, but in no known log format`);
+    const hint =
+      this.early.length > 1 || this.rows !== null || `${this.keys}`.includes('{')
+        ? `. Its keys are ${this.keys}. ${MAP_ADVICE}`
+        : '';
+    if (this.early.length) return refusal('skipped', `${shape}, but in no known log format${hint}`);
     return refusal('skipped', this.unrecognized ? 'not a log: not JSON' : 'empty');
   }
 
   record(record: JsonObject, line: number, lastLine: number): void {
     if (this.hasGivenUp) return;
+    this.records++;
+    this.keys.note(record);
     const format = this.running?.log.keeps?.(record) ? undefined : this.catalog.claimant(record, this.running?.format);
     if (format) this.start(format);
     if (this.running) this.deliver(record, line, lastLine);

@@ -1,4 +1,5 @@
 // How a decoder describes a session that it opens.
+import { isObject, type JsonObject } from '../read/json.js';
 import type { Ending, Relation, SessionInfo, Traits } from './session-info.js';
 import { num, str, time } from './values.js';
 
@@ -24,6 +25,8 @@ export interface Header {
   ending?: Ending | null;
   task?: unknown;
   reward?: unknown;
+  /** Whatever else the row or the run's result holds. See `metadataOf`. */
+  metadata?: JsonObject;
   /** Who answers, unless a response says otherwise. */
   model?: unknown;
   provider?: unknown;
@@ -76,6 +79,7 @@ export function infoOf(header: Header): Partial<SessionInfo> {
   if ('task' in header) info.task = str(header.task);
   if ('reward' in header) info.reward = num(header.reward);
   if ('parentSeq' in header) info.parent_seq = header.parentSeq ?? null;
+  if (isObject(header.metadata)) info.metadata = header.metadata;
   if (header.ending) info.ending = header.ending;
   if (parent_id) info.parent_id = parent_id;
   if (isKnown || parent_id) info.relation = isKnown ? (header.relation as Relation | null) : 'subagent';

@@ -1,3 +1,5 @@
+import type { JsonObject } from '../read/json.js';
+
 export type Relation = 'subagent' | 'fork' | 'continuation';
 export type Ending = 'completed' | 'interrupted' | 'error' | 'open';
 
@@ -41,6 +43,7 @@ export class SessionInfo {
   ending: Ending | null = null;
   task: string | null = null;
   reward: number | null = null;
+  metadata: JsonObject | null = null;
 
   relation: Relation | null = null;
   parent_id: string | null = null;

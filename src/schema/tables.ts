@@ -47,7 +47,7 @@ export const SESSIONS = {
   n_turns: ['BIGINT', 'Prompts'],
   n_responses: ['BIGINT', 'Model responses'],
   n_tool_calls: ['BIGINT', 'Tool calls, without nested calls'],
-  n_errors: ['BIGINT', 'Tool results whose outcome is `error`'],
+  n_errors: ['BIGINT', 'Tool results whose outcome is `error`; NULL if there are results and none tells its outcome'],
   n_api_errors: ['BIGINT', 'Failed model requests; NULL if the format cannot record them'],
   n_interruptions: ['BIGINT', 'Turns that a person stopped; NULL if the format cannot record them'],
   n_compactions: ['BIGINT', 'Compactions; NULL if the format cannot record them'],
@@ -58,8 +58,9 @@ export const SESSIONS = {
     'BIGINT',
     'Responses and compactions with partial or no usage. If any, the token sums are lower bounds',
   ],
-  task: ['VARCHAR', "Task name from a benchmark's result file"],
-  reward: ['DOUBLE', "Reward from a benchmark's result file"],
+  task: ['VARCHAR', "The task's name, from a row's own columns or a run's result file"],
+  reward: ['DOUBLE', 'How well the run did, from the same. True is 1 and false is 0'],
+  metadata: ['VARCHAR', "JSON: whatever else a row or a run's result holds, under its own names"],
   logged_facts: ['VARCHAR', 'Internal JSON that updates and merges need. Its shape may change'],
 } as const satisfies Columns;
 

@@ -1,6 +1,6 @@
 import { defineFormat } from '../../decode/agent.js';
-import { InlineChat } from '../../decode/chat/inline.js';
-import { readMessage } from '../../decode/chat/message.js';
+import { readTurn } from '../../decode/chat/dialects.js';
+import { Transcript } from '../../decode/chat/transcript.js';
 import type { JsonObject } from '../../read/json.js';
 import { ROWS } from './plain-row.js';
 
@@ -18,19 +18,19 @@ export const messageLines = defineFormat({
   label: 'a list of messages',
   detect: (record) => isMessage(record) && (record.role === 'system' ? 'shared' : record.role === 'user' && 'guess'),
   open(log) {
-    let inline: InlineChat;
+    let transcript: Transcript;
     let openingPrompt: string | null = null;
     log.keeps = (record) => isMessage(record) && !String(record.role).startsWith('_');
     return (record) => {
-      const message = record.role === undefined ? null : readMessage(record);
+      const message = record.role === undefined ? null : readTurn(record);
       const systemPrompt = message?.role === 'system' ? message.content_text : null;
       // Runs of one agent that were joined each begin with its system prompt.
       if (!log.current || (systemPrompt && systemPrompt === openingPrompt)) {
-        inline = new InlineChat(log.begin({ program: null }));
+        transcript = new Transcript(log.begin({ program: null }));
         openingPrompt = systemPrompt;
       }
       log.current?.at({ timestamp: record.timestamp });
-      if (message) inline.add(message, record);
+      if (message) transcript.add(record, message);
       else log.current?.unknown(record);
     };
   },

@@ -13,7 +13,7 @@ export const messageRows = defineFormat({
     row.type !== 'agent_end' && messagesKey(row) !== undefined && (row.type === undefined ? 'shared' : 'guess'),
   open(log) {
     // Harbor exports a trial once per step, each row extending the one before. Only the longest is decoded.
-    let trial: { row: JsonObject; messages: Messages; line: number } | null = null;
+    let trial: { row: JsonObject; messages: Turns; line: number } | null = null;
     const endTrial = () => {
       const ended = trial;
       trial = null;
@@ -22,19 +22,21 @@ export const messageRows = defineFormat({
     log.onEnd = endTrial;
     return (row) => {
       const messages = messagesOf(row);
-      const before =
-        trial && trial.row.trial_name === row.trial_name && trial.row.run_id === row.run_id && trial.messages;
+      const before = trial && trialOf(trial.row) === trialOf(row) && trial.row.run_id === row.run_id && trial.messages;
       if (before && startsWith(before, messages)) return;
       if (!before || !startsWith(messages, before)) endTrial();
-      if (str(row.trial_name)) trial = { row, messages, line: log.file.line };
+      if (trialOf(row)) trial = { row, messages, line: log.file.line };
       else addPlainRow(row, log);
     };
   },
 });
 
-type Messages = ReturnType<typeof messagesOf>;
+/** Early exports have an `episode` and no name for the trial. */
+const trialOf = (row: JsonObject) => str(row.trial_name) ?? ('episode' in row ? str(row.task) : null);
 
-function startsWith(messages: Messages, start: Messages): boolean {
+type Turns = ReturnType<typeof messagesOf>;
+
+function startsWith(messages: Turns, start: Turns): boolean {
   const said = (value: unknown) => {
     const message = objectOf(value);
     return [message.role ?? message.from, message.content ?? message.value];

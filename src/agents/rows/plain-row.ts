@@ -1,74 +1,84 @@
-// A row that is little more than a list of messages, with `role` and `content` or in ShareGPT's spelling.
-
+// A row that holds a list of messages, and says more of the run in its other columns.
 import { idOf, isListWith, objectOf, requiredList } from '../../decode/chat/cells.js';
-import { InlineChat } from '../../decode/chat/inline.js';
-import { emptyMessage, type Message, readCall, readMessage, readTools } from '../../decode/chat/message.js';
+import { ROLE_KEYS } from '../../decode/chat/dialects.js';
+import { readTools } from '../../decode/chat/message.js';
+import { Transcript } from '../../decode/chat/transcript.js';
 import type { Conversation } from '../../decode/conversation.js';
 import type { Header } from '../../decode/header.js';
+import { labelsOf } from '../../decode/labels.js';
 import type { Log } from '../../decode/log.js';
-import { BadRecord, contentOf, num, str } from '../../decode/values.js';
-import { type JsonObject, tryParse } from '../../read/json.js';
+import { contentOf, obj, str } from '../../decode/values.js';
+import type { JsonObject } from '../../read/json.js';
 
 export const ROWS = { origin: 'conversion', copiesAreFaithful: false } as const;
 
-export const KEYS = ['messages', 'conversations', 'chat', 'traj', 'trajectory'];
+/** The columns that may hold the messages. */
+export const KEYS = ['messages', 'conversations', 'conversation', 'traj', 'trajectory', 'input', 'prompt'];
+const SETUP_KEYS = ['system', 'system_prompt', 'tools', 'functions', 'available_tools'];
 
-const SHAREGPT_ROLES = new Map<unknown, string>([
-  ['human', 'user'],
-  ['gpt', 'assistant'],
-  ['chatgpt', 'assistant'],
-  ['model', 'assistant'],
-  ['observation', 'tool'],
-  ['function_response', 'tool'],
-]);
+const holdsMessages = (value: unknown) => ROLE_KEYS.some((key) => isListWith(value, key));
 
-/** The column that holds the row's messages. */
 export function messagesKey(row: JsonObject): string | undefined {
-  return KEYS.find((key) => key in row && (isListWith(row[key], 'role') || isListWith(row[key], 'from')));
+  return KEYS.find((key) => key in row && holdsMessages(row[key]));
 }
 
 export function messagesOf(row: JsonObject): ReturnType<typeof requiredList> {
-  return requiredList(row, messagesKey(row) ?? KEYS.find((key) => key in row) ?? 'messages');
+  const key = messagesKey(row) ?? KEYS.find((key) => key in row) ?? 'messages';
+  const messages = requiredList(row, key);
+  // Trainers and RL environments keep the model's part in a column of its own.
+  if (key !== 'prompt' || !row.completion) return messages;
+  return [
+    ...messages,
+    ...(holdsMessages(row.completion)
+      ? requiredList(row, 'completion')
+      : [{ role: 'assistant', content: row.completion }]),
+  ];
 }
 
-export function addPlainRow(row: JsonObject, log: Log, line = log.file.line): void {
+export function addPlainRow(row: JsonObject, log: Log, line = log.file.line, labels: Header = {}): void {
   const messages = messagesOf(row);
-  const agent = messagesKey(row) === 'conversations' || isListWith(messages, 'from') ? 'sharegpt' : 'messages';
+  const key = messagesKey(row);
+  const agent = key === 'conversations' || isListWith(messages, 'from') ? 'sharegpt' : 'messages';
+  // Beside `input`, these are the same conversation rendered as text.
+  const copies = key === 'input' ? ['prompt', 'response'] : key === 'prompt' ? ['completion'] : [];
   const decode = (chat: Conversation) => {
-    chat.messages.setSystemPrompt(contentOf(row.system ?? row.system_prompt).content_text);
-    chat.session.setTools(readTools(row.tools ?? row.functions));
-    const inline = new InlineChat(chat, str(row.trial_name) !== null);
-    chat.messages.addAll(messages, (raw) => inline.add(raw.from ? readTurn(raw) : readMessage(raw), raw));
+    const transcript = new Transcript(chat, {
+      isUnattended: str(row.trial_name) !== null || 'episode' in row,
+      // tau-bench.
+      marksEveryError: key === 'traj' && 'task_id' in row,
+    });
+    transcript.setSystemPrompt(contentOf(row.system ?? row.system_prompt).content_text);
+    chat.session.setTools(readTools(row.tools ?? row.functions ?? row.available_tools ?? objectOf(row.info).oai_tools));
+    transcript.addAll(messages);
   };
-  log.whole(headerOf(row, agent, log), decode, { agent, line });
+  const columns = { ...labelsOf(row, [...SETUP_KEYS, ...copies]), ...rolloutLabels(row, log.name), ...labels };
+  log.whole({ ...headerOf(row, agent, log), ...columns }, decode, { agent, line });
 }
 
 function headerOf(row: JsonObject, agent: string, log: Log): Header {
   const sessionId = str(row.session_id);
-  const log_id = sessionId ?? str(row.trial_name) ?? idOf(row.id);
-  const isTrial = str(row.trial_name) !== null;
-  const reward = num(row.reward) ?? (isTrial ? num(str(row.result) ? tryParse(`${row.result}`) : row.result) : null);
+  const id =
+    sessionId ?? str(row.trial_name) ?? idOf(row.id) ?? str(row.traj_id) ?? str(row.trajectory_id) ?? str(row.uuid);
   return {
-    id: log_id,
+    id,
     // A bare `id` may name the task, which many different runs share.
-    uniqueId: !sessionId && log.file.catalog.isGlobalId(log_id) ? `${agent}-${log_id}` : log_id,
+    uniqueId: !sessionId && log.file.catalog.isGlobalId(id) ? `${agent}-${id}` : id,
     program: str(row.agent) ?? str(row.harness) ?? objectOf(row.agent).name,
     title: row.title,
+    gitRepo: row.repo ?? obj(row.metadata).repo,
     createdAt: row.created_at ?? row.timestamp,
-    model: str(row.model) ?? row.model_name,
-    provider: row.model_provider,
     ending: row.completed === false ? 'open' : null,
-    task: isTrial || reward !== null ? idOf(row.task_id ?? row.instance_id ?? row.task) : null,
-    reward,
   };
 }
 
-function readTurn(turn: JsonObject): Message {
-  const { from, value } = turn;
-  if (from !== 'function_call') return readMessage({ ...turn, role: SHAREGPT_ROLES.get(from) ?? from, content: value });
-  const calls = typeof value === 'string' ? tryParse(value) : value;
-  // Calls that are not plain JSON are wrapped in tags, as in an ordinary answer.
-  if (calls === undefined) return readMessage({ role: 'assistant', content: value });
-  if (typeof calls !== 'object' || calls === null) throw new BadRecord('a "function_call" should hold a call');
-  return { ...emptyMessage('assistant'), calls: [calls].flat().map(readCall) };
+/** In a rollout of the verifiers library `task` names the environment, and only the folder names the model. */
+function rolloutLabels(row: JsonObject, path: string): Header {
+  if (!('prompt' in row && 'completion' in row && 'task' in row)) return {};
+  const [, environment, model] = /(?:^|\/)([^/]+?)--([^/]+)\/[^/]+\/results\.jsonl/.exec(path) ?? [];
+  const problem = idOf(row.example_id ?? row.id);
+  const prefix = row.task === 'default' ? environment : str(row.task);
+  return {
+    task: problem && (prefix ? `${prefix}/${problem}` : problem),
+    model: str(row.model) ?? model?.replace('--', '/'),
+  };
 }

@@ -13,6 +13,7 @@ export async function stage(connection: DuckDBConnection, queue: FileQueue, conv
   const loaders = {
     events: await TableLoader.create(connection, 'staged_events', STAGED.events),
     sessions: await TableLoader.create(connection, 'staged_sessions', STAGED.sessions),
+    metadata: await TableLoader.create(connection, 'staged_metadata', STAGED.metadata),
     runs: await TableLoader.create(connection, 'content_runs', CONTENT_RUNS),
   };
   const content = new ContentWriter(pool, conversion, (run) => loaders.runs.addRow(run));

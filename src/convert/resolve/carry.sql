@@ -18,6 +18,8 @@ INSERT INTO carried_sessions
 SELECT key, base, session_id, standing = 'gone' OR facts.earlier_state IS NOT NULL, is_outdated, standing <> 'unreadable'
 FROM carried;
 
+INSERT INTO staged_metadata SELECT key, metadata FROM base_metadata JOIN carried USING (base, session_id) WHERE metadata IS NOT NULL;
+
 INSERT INTO earlier_digests SELECT DISTINCT facts.digest, base FROM base_sessions WHERE facts.digest IS NOT NULL;
 
 CREATE VIEW carried_events AS FROM base_events JOIN (SELECT key, base, session_id FROM carried) USING (base, session_id);

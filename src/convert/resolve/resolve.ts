@@ -16,6 +16,12 @@ import { createRates } from './rates.js';
 import { runScript } from './script.js';
 import { hashTexts } from './step-texts.js';
 
+const SESSIONS_WITH_METADATA = `(
+  FROM sorted_sessions ANTI JOIN (SELECT key FROM staged_metadata) USING (key)
+  UNION ALL BY NAME
+  FROM staged_metadata JOIN sorted_sessions USING (key)
+)`;
+
 /** Adds the carried sessions to the staged ones. Returns how many pruning has lost, and how many of those were local. */
 export async function gatherStates(
   connection: DuckDBConnection,
@@ -53,7 +59,11 @@ export async function resolve(
     CREATE VIEW written_events AS FROM ${readParquet(writer.paths.events)};
     CREATE VIEW decoded_facts AS SELECT key, struct_pack(${Object.keys(FACTS).join(', ')}) AS facts FROM decoded`);
   await runScript(connection, 'facts', 'sessions');
-  await writer.write('sessions', 'final_sessions ORDER BY started_at, session_id', connection);
+  await connection.run('CREATE TABLE sorted_sessions AS FROM final_sessions ORDER BY started_at, session_id');
+  // Metadata can be gigabytes, so the join must stream it past the sessions and never hold it.
+  await connection.run("SET disabled_optimizers = 'join_order, build_side_probe_side'");
+  await writer.write('sessions', SESSIONS_WITH_METADATA, connection);
+  await connection.run('RESET disabled_optimizers');
   await writer.write('files', 'final_files ORDER BY source_dataset NULLS FIRST, source_file', connection);
   await new ContentAssembly(connection, conversion).write(stagedContent);
 }

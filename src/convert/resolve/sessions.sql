@@ -18,6 +18,7 @@ WITH totals AS (
     count(*) FILTER (type = 'assistant_message') AS n_responses,
     count(*) FILTER (type = 'tool_call') AS n_tool_calls,
     count(*) FILTER (is_error) AS n_errors,
+    bool_and(outcome IS NULL) FILTER (type = 'tool_result') AS outcomes_are_unknown,
     count(*) FILTER (type = 'api_error') AS n_api_errors,
     count(*) FILTER (type = 'interruption') AS n_interruptions,
     count(*) FILTER (type = 'compaction') AS n_compactions,
@@ -46,15 +47,17 @@ logged AS (
   ) USING (key)
 )
 SELECT
+  key,
   logged_facts,
-  s.* EXCLUDE (relation, parent_seq, ending, n_events),
+  s.* EXCLUDE (key, relation, parent_seq, ending, n_events),
   family.* EXCLUDE (key),
   answered.model, answered.provider, started_at, ended_at, cost_total,
   input_tokens, cache_read_tokens, cache_write_tokens, cache_write_1h_tokens, output_tokens, reasoning_tokens,
   -- A session with no turn of its own cannot have ended in the middle of one.
   coalesce(s.ending, t.ending, 'completed') AS ending,
   coalesce(t.n_events, 0) AS n_events,
-  coalesce(COLUMNS(['n_turns', 'n_responses', 'n_tool_calls', 'n_errors', 'n_unpriced', 'n_partial_usage']), 0),
+  coalesce(COLUMNS(['n_turns', 'n_responses', 'n_tool_calls', 'n_unpriced', 'n_partial_usage']), 0),
+  CASE WHEN outcomes_are_unknown IS NOT TRUE THEN coalesce(t.n_errors, 0) END AS n_errors,
   recorded(cannot_record, 'api_error', t.n_api_errors) AS n_api_errors,
   recorded(cannot_record, 'interruption', t.n_interruptions) AS n_interruptions,
   recorded(cannot_record, 'compaction', t.n_compactions) AS n_compactions

@@ -5,6 +5,7 @@ import { type Batch, BatchBuilder, type FlatLayout } from '../../columns/batch.j
 import { Event, hasContent } from '../../decode/event.js';
 import type { Session, Sink } from '../../decode/session.js';
 import type { SessionInfo } from '../../decode/session-info.js';
+import { detailsOf } from '../../decode/values.js';
 import { layoutOf } from '../../schema/column.js';
 import { CONTENT, EVENTS, SESSIONS } from '../../schema/tables.js';
 import { pick } from '../../schema/views.js';
@@ -42,6 +43,8 @@ export const STAGED = {
   events: { key: 'INTEGER', ...DECODED, replaces: 'VARCHAR' },
   /** `key` is not written. It tells which rows each session took. */
   content: { ...layoutOf(CONTENT), key: 'INTEGER' },
+  /** Apart from the rest of a session, since it can be large and no step needs it. */
+  metadata: { key: 'INTEGER', metadata: 'VARCHAR' },
   sessions: {
     /** Numbers sessions within one run. It depends on thread timing, so nothing may be ordered by it. */
     key: 'INTEGER',
@@ -82,6 +85,12 @@ const CONTENT_SESSION_ID = columnOf(STAGED.content, 'session_id');
 /** A batch ends once it has this much text. */
 const BATCH_BYTES = 1024 * 1024;
 
+/** With `--no-content`, a row's names and scores stay, but not its patches, logs or problem statement. */
+const withoutLongText = (json: string) =>
+  JSON.stringify(JSON.parse(json), (_, value) =>
+    typeof value === 'string' && (value.length > 200 || value.includes('\n')) ? undefined : value,
+  );
+
 /** Gathers what decoders find into batches. */
 export class StagingSink implements Sink {
   /** The file being decoded, and how many of its sessions were kept. */
@@ -89,6 +98,7 @@ export class StagingSink implements Sink {
   private readonly known = new WeakMap<Session, { key: number; id: string }>();
   private readonly events: BatchBuilder<typeof STAGED.events>;
   private readonly content: BatchBuilder<typeof STAGED.content>;
+  private readonly metadata: BatchBuilder<typeof STAGED.metadata>;
   private readonly sessions: BatchBuilder<typeof STAGED.sessions>;
 
   constructor(private readonly options: StagingOptions) {
@@ -96,6 +106,7 @@ export class StagingSink implements Sink {
       new BatchBuilder(STAGED[table], BATCH_BYTES, (batch) => options.emit(table, batch), options.allocate);
     this.events = builder('events');
     this.content = builder('content');
+    this.metadata = builder('metadata');
     this.sessions = builder('sessions');
   }
 
@@ -151,11 +162,13 @@ export class StagingSink implements Sink {
       n_events: session.length,
       n_chars: session.chars,
     };
-    this.sessions.append(row, info as Omit<SessionInfo, 'id' | 'children'>);
+    this.sessions.append(row, info as Omit<SessionInfo, 'id' | 'children' | 'metadata'>);
+    const metadata = detailsOf(info.metadata);
+    if (metadata) this.metadata.append({ key, metadata: this.options.content ? metadata : withoutLongText(metadata) });
   }
 
   flush(): void {
-    for (const builder of [this.events, this.content, this.sessions]) builder.flush();
+    for (const builder of [this.events, this.content, this.metadata, this.sessions]) builder.flush();
   }
 
   private wants(session: Session): boolean {

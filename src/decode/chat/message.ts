@@ -4,7 +4,7 @@ import type { EventFields, StopReason } from '../event.js';
 import { serviceOf } from '../service-tier.js';
 import type { ToolSchema } from '../session.js';
 import { type Usage, usageOf } from '../usage.js';
-import { BadRecord, type Content, contentOf, count, joinText, obj, str, toJson, toolInput } from '../values.js';
+import { BadRecord, type Content, contentOf, count, joinText, num, obj, str, toJson, toolInput } from '../values.js';
 import { idOf, listOf, objectOf } from './cells.js';
 
 export interface Message extends Content {
@@ -129,5 +129,7 @@ function apiUsage(usage: JsonObject): Usage | null {
     cacheWrite: count(usage, 'cache_creation_input_tokens'),
     output: count(usage, 'completion_tokens') ?? count(usage, 'output_tokens'),
     reasoning: count(obj(usage.completion_tokens_details), 'reasoning_tokens'),
+    // OpenRouter's.
+    cost: num(usage.cost),
   });
 }

@@ -120,7 +120,7 @@ export class Messages {
     this.held = null;
   }
 
-  private callAnsweredBy({ tool_call_id: id, tool_name }: EventFields): Event | undefined {
+  callAnsweredBy({ tool_call_id: id, tool_name }: EventFields): Event | undefined {
     const known = id ? this.session.pendingCall(id) : undefined;
     if (known) return known;
     const fits = (call: Event) => !id || call.tool_call_id === null;

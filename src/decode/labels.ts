@@ -1,0 +1,100 @@
+// What a dataset's row, or a run's result file, says of a session besides its conversation.
+import { isObject, type JsonObject, tryParse } from '../read/json.js';
+import { idOf, isListWith } from './chat/cells.js';
+import type { Header } from './header.js';
+import { num, obj, str } from './values.js';
+
+/** The value at a column's name, or at a path such as `metadata.teacher_model.name`. */
+export function valueAt(row: JsonObject, path: string): unknown {
+  if (Object.hasOwn(row, path)) return row[path];
+  return path.split('.').reduce<unknown>((value, key) => obj(unpacked(value))[key], row);
+}
+
+/** A cell that holds a list or an object as JSON text counts as that list or object. */
+function unpacked(value: unknown): unknown {
+  return typeof value === 'string' && /^\s*[[{]/.test(value) ? (tryParse(value) ?? value) : value;
+}
+
+const TRUTHS = new Map<unknown, number>([
+  ...[true, 'true', 'resolved', 'pass', 'passed', 'success'].map((word) => [word, 1] as const),
+  ...[false, 'false', 'unresolved', 'fail', 'failed', 'failure'].map((word) => [word, 0] as const),
+]);
+
+/** True is 1 and false is 0. A number may be written as text. */
+export function rewardOf(value: unknown): number | null {
+  if (typeof value !== 'string') return TRUTHS.get(value) ?? num(value);
+  return TRUTHS.get(value.trim().toLowerCase()) ?? num(tryParse(value));
+}
+
+/** For a column that says yes or no. Anything else, such as -1, is a dataset's mark for unknown. */
+function yesOrNo(value: unknown): number | null {
+  const reward = rewardOf(value);
+  return reward !== null && reward >= 0 && reward <= 1 ? reward : null;
+}
+
+/** A column called `task` may hold the whole prompt, and is then no name. */
+const nameOf = (value: unknown) =>
+  /^[^\n]{1,200}$/.test(idOf(value) ?? '') && !/(?: \S+){4}/.test(`${value}`) ? idOf(value) : null;
+
+const TASKS = [
+  'instance_id',
+  'task_id',
+  'task_name',
+  'problem_id',
+  'example_id',
+  'ds.instance_id',
+  'metadata.instance_id',
+];
+const MODELS = [
+  'model',
+  'model_name',
+  'model_id',
+  'metadata.teacher_model.name',
+  'metadata.model',
+  'metadata.model_name',
+];
+
+/** `task`, `reward` and the model from a row's own columns, and as `metadata` all but the columns in `without`. */
+export function labelsOf(row: JsonObject, without: readonly string[]): Header {
+  const first = <T>(paths: string[], read: (value: unknown) => T | null) =>
+    paths.reduce<T | null>((found, path) => found ?? read(valueAt(row, path)), null);
+  const isTrial = 'trial_name' in row || 'episode' in row;
+  const reward =
+    first(['reward', 'score', 'metadata.reward'], rewardOf) ??
+    first(['resolved', 'is_resolved', 'success', 'passed', 'is_correct', 'metadata.resolved'], yesOrNo) ??
+    // Elsewhere a `target` is the expected answer.
+    (typeof row.target === 'boolean' ? rewardOf(row.target) : isTrial ? rewardOf(row.result) : null);
+  const run = /^(.+)_run\d+$/.exec(str(row.trajectory_id) ?? '')?.[1];
+  return {
+    task: first(TASKS, idOf) ?? run ?? (isTrial || reward !== null ? nameOf(row.task) : null),
+    reward,
+    // OpenHands names a run after its model and its settings.
+    model: first(MODELS, str) ?? /^(.+?)_maxiter_\d/.exec(str(row.run_id) ?? '')?.[1],
+    provider: row.model_provider,
+    metadata: metadataOf(row, without),
+  };
+}
+
+/** The same whether the row came as JSON or as Parquet, which sorts no keys and fills in missing ones with null. */
+export function metadataOf(row: JsonObject, without: readonly string[] = []): JsonObject {
+  const isKept = ([key, value]: [string, unknown]) =>
+    !without.includes(key) && !isListWith(value, 'role') && !isListWith(value, 'from');
+  return tidied(
+    Object.fromEntries(
+      Object.entries(row)
+        .filter(isKept)
+        .map(([key, value]) => [key, unpacked(value)]),
+    ),
+    0,
+  ) as JsonObject;
+}
+
+const MAX_DEPTH = 64;
+
+function tidied(value: unknown, depth: number): unknown {
+  if (depth > MAX_DEPTH) return value;
+  if (Array.isArray(value)) return value.map((item) => tidied(item, depth + 1));
+  if (!isObject(value)) return value;
+  const keys = Object.keys(value).filter((key) => value[key] !== null && value[key] !== undefined);
+  return Object.fromEntries(keys.sort().map((key) => [key, tidied(value[key], depth + 1)]));
+}
