@@ -81,7 +81,10 @@ function wholeSession({ subtypes, ...stated }, events) {
     ended_at: times.toSorted().at(-1),
     n_events: own.length,
     ...Object.fromEntries(Object.entries(COUNTS).map(([column, type]) => [column, count((e) => e.type === type)])),
-    n_errors: count((event) => event.is_error),
+    n_errors:
+      count((e) => e.type === 'tool_result') && !count((e) => e.type === 'tool_result' && e.outcome)
+        ? null
+        : count((e) => e.is_error),
     ...Object.fromEntries(TOKENS.map((column) => [column, sum(own, column)])),
     cost_total: sum(own, 'cost'),
     n_unpriced: count((event) => hasTokens(event) && !isSet(event.cost)),

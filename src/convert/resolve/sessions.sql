@@ -11,6 +11,9 @@ WITH totals AS (
       WHEN type = 'interruption' OR stop_reason = 'aborted' OR (type = 'meta' AND subtype IN ('interrupted', 'aborted')) THEN 'interrupted'
       WHEN type = 'api_error' OR stop_reason = 'error' THEN 'error'
       WHEN type = 'assistant_message' AND stop_reason IS DISTINCT FROM 'tool_use' THEN 'completed'
+      -- A benchmark run ends in such a call, often with no result.
+      WHEN type IN ('tool_call', 'tool_result') AND tool_name IN ('submit', 'finish', 'mark_task_complete', 'attempt_completion')
+        THEN 'completed'
       WHEN type IN ('assistant_message', 'user_message', 'tool_call', 'tool_result') THEN 'open'
     END, seq) AS ending,
     count(*) AS n_events,

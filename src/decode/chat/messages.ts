@@ -78,10 +78,10 @@ export class Messages {
     this.session.add('user_message', fields);
   }
 
-  /** Messages in a row that share a `response_id` are parts of one response. */
-  addResponse({ content_text, n_images, thinking, calls, response: fields }: Message): Event {
+  /** Messages in a row that share a `response_id` are parts of one response, and so is one that `goesOn`. */
+  addResponse({ content_text, n_images, thinking, calls, response: fields }: Message, goesOn = false): Event {
     let response = this.held;
-    if (!response?.response_id || response.response_id !== fields.response_id) {
+    if (!response || !(goesOn || (response.response_id && response.response_id === fields.response_id))) {
       this.endResponse();
       response = this.session.hold('assistant_message', { subtype: 'assistant', model: this.chat.model, n_images });
       response.provider = this.chat.provider;

@@ -20,6 +20,7 @@ export interface Circumstances {
 /** What harnesses say, as the user, to a model that has stopped or written something that they cannot run. */
 const NUDGE =
   /^(?:Please continue working on the task|Please continue on whatever approach|Your output was not formatted correctly|Please always provide EXACTLY ONE action|Your (?:last output|action) (?:did not use any tool|could not be parsed)|You forgot to use a function call|Previous response had (?:parsing errors|warnings)|Are you sure you want to mark the task as complete|Your last response did not include a function call|Please proceed to the next step using your best judgement|\[ERROR\] You did not use a tool|Tool call error:\s|Format error:\s|Exit due to (?:cost|context))/;
+export const isNudge = (text: string | null) => NUDGE.test(text ?? '');
 const WRAPPED = /^\s*<tool_response>/;
 const CLOSING_TOOLS = new Set<unknown>(['finish', 'attempt_completion']);
 
@@ -140,20 +141,20 @@ export class Transcript {
     const [call] = chat.messages.openCalls;
     const looksLikeResult = WRAPPED.test(text) || (followed?.reply?.test(text) ?? false);
     const isAnswered = followed !== null && !followed.isAmongPeople && !CLOSING_TOOLS.has(call?.tool_name);
-    const isNudge = this.hasResponse && NUDGE.test(text);
+    const isCanned = this.hasResponse && isNudge(text);
     const isHarnessTurn = this.harnessIsUser && this.hasPrompt && this.hasResponse;
     if (
       call &&
-      (looksLikeResult || (!isNudge && (isAnswered || (isHarnessTurn && !CLOSING_TOOLS.has(call.tool_name)))))
+      (looksLikeResult || (!isCanned && (isAnswered || (isHarnessTurn && !CLOSING_TOOLS.has(call.tool_name)))))
     ) {
       this.harnessIsUser ||= !WRAPPED.test(text);
       this.addResults({ subtype: 'user', content_text, n_images });
       return true;
     }
     const isObservation = this.hasResponse && [...this.announced].some(({ reply }) => reply?.test(text));
-    if (!isNudge && !isObservation && !(isHarnessTurn && !call)) return false;
+    if (!isCanned && !isObservation && !(isHarnessTurn && !call)) return false;
     chat.messages.endResponse();
-    chat.context({ text: content_text }, { subtype: isNudge ? 'nudge' : 'observation', n_images });
+    chat.context({ text: content_text }, { subtype: isCanned ? 'nudge' : 'observation', n_images });
     return true;
   }
 
