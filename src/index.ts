@@ -16,6 +16,7 @@ export type { Compression } from './columns/parquet/compression.js';
 export type { HubSearchOptions } from './convert/open-hub.js';
 export type { ConvertOptions, MergeOptions, ReadOptions, WriteOptions } from './convert/options.js';
 export type { ConversionReport, Problem, Progress } from './convert/shared/report.js';
+export type { ColumnMap } from './dataset/column-map.js';
 export type { ModelPrices, PriceList } from './dataset/price-list.js';
 export type { BadLine } from './decode/file-report.js';
 export type { TokenDimension, ToolDimension } from './duckdb/aggregates.js';

@@ -10,7 +10,7 @@ import { notify, withProgress } from './progress.js';
 import { reportProblems } from './summary.js';
 
 const FILTER_FLAGS = ['include', 'exclude', 'since', 'until', 'agent'] as const;
-const READ_FLAGS = ['local', ...FILTER_FLAGS, 'decoder', 'prices', 'strict', 'threads', 'memory'] as const;
+const READ_FLAGS = ['local', ...FILTER_FLAGS, 'decoder', 'map', 'prices', 'strict', 'threads', 'memory'] as const;
 
 export async function withData(
   paths: string[],

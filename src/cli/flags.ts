@@ -61,6 +61,7 @@ export function withReadFlags(command: Command, heading: string): Command {
     .option('--agent <names>', 'keep only these agents, such as codex,pi', commaList)
     .option('--prices <file>', 'JSON prices that add to the built-in ones or override them')
     .option('--decoder <module>', 'also read logs with this decoder; may be repeated', repeated)
+    .option('--map <parts>', 'say where rows keep their parts: messages=COL,task=COL,reward=COL,model=COL')
     .option('--strict', 'stop at a bad line or a failed file');
   return withResourceFlags(command);
 }

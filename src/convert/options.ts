@@ -1,5 +1,6 @@
 import { availableParallelism } from 'node:os';
 import { COMPRESSIONS, type Compression } from '../columns/parquet/compression.js';
+import { type ColumnMap, columnMapOf } from '../dataset/column-map.js';
 import { loadPrices, type PriceList } from '../dataset/price-list.js';
 import { badOption, invalidValue } from '../errors.js';
 import type { SourceOptions } from '../inputs/gather.js';
@@ -19,6 +20,8 @@ export interface ReadOptions extends SourceOptions {
   agent?: string | readonly string[] | undefined;
   /** Modules whose default export is a `CustomDecoder`. They are asked before the built-in ones. */
   decoder?: string | URL | readonly (string | URL)[] | undefined;
+  /** The columns in which rows keep their messages, task, reward and model: an object, or the text of `--map`. */
+  map?: ColumnMap | string | undefined;
   /** False leaves the `content` table empty. */
   content?: boolean | undefined;
   /** Prices that add to the built-in ones or override them, or the path of a JSON file that holds them. */
@@ -73,6 +76,7 @@ export async function settingsOf(options: ConvertOptions): Promise<ConvertSettin
     agents,
     decoders,
     customAgents,
+    map: options.map === undefined ? undefined : columnMapOf(options.map),
     content: options.content ?? true,
     prices: options.prices === undefined ? null : await loadPrices(options.prices),
     redact: Boolean(options.redact),

@@ -62,7 +62,9 @@ function digestOfInputs(
   isPruned: boolean,
 ): string | undefined {
   if (failures?.length || files.some(({ etag, rejection }) => etag === null && rejection?.status !== 'skipped')) return;
-  const { prices, compression, arrow, customAgents, secrets } = settings;
+  const { prices, compression, arrow, customAgents, map, secrets } = settings;
   const listing = files.map(({ dataset, revision, name, etag }) => [dataset, revision, name, etag]);
-  return keyedDigest(JSON.stringify([VERSION, prices, compression, arrow, customAgents, secrets, isPruned, listing]));
+  return keyedDigest(
+    JSON.stringify([VERSION, prices, compression, arrow, customAgents, map, secrets, isPruned, listing]),
+  );
 }

@@ -61,6 +61,7 @@ export function settingsForUpdate(
   return {
     ...stored,
     customAgents: asked.customAgents,
+    map: asked.map ?? stored.map,
     prices: asked.prices ?? stored.prices,
     compression: options.compression ?? stored.compression,
     arrow: options.arrow ?? stored.arrow,

@@ -9,6 +9,7 @@ import type { InputSource } from '../inputs/input.js';
 import { isObject, tryParse } from '../read/json.js';
 import { TABLE_NAMES, type TableName } from '../schema/tables.js';
 import { VERSION } from '../version.js';
+import type { ColumnMap } from './column-map.js';
 import type { PriceList } from './price-list.js';
 
 const FORMAT_VERSION = 1;
@@ -47,6 +48,7 @@ export interface RecordedSettings {
   content: boolean;
   /** The agents of the custom decoders. */
   customAgents: string[];
+  map?: ColumnMap | undefined;
   prices: PriceList | null;
   redact: boolean;
   shard: string | null;
@@ -84,12 +86,12 @@ export function priceDataVersion(): string {
 }
 
 export function newManifest(sources: InputSource[], settings: RecordedSettings, safeguards: Safeguards): Description {
-  const { since, until, agents, content, customAgents, prices, redact, shard, compression } = settings;
+  const { since, until, agents, content, customAgents, map, prices, redact, shard, compression } = settings;
   return {
     format_version: FORMAT_VERSION,
     tracetab_version: VERSION,
     price_data_version: priceDataVersion(),
-    options: { since, until, agents, content, customAgents, prices, redact, shard, compression },
+    options: { since, until, agents, content, customAgents, map, prices, redact, shard, compression },
     ...safeguards,
     sources,
   };

@@ -86,6 +86,7 @@ const read = {
   until: TIME,
   agent: TEXTS,
   decoder: either("a module's path or URL, or a list of those", MODULE, v.array(MODULE)),
+  map: either('an object of column names, or a string such as messages=turns', TEXT, v.record(TEXT, TEXT)),
   content: FLAG,
   redact: FLAG,
   secrets: TEXT_LIST,

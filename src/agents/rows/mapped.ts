@@ -6,11 +6,7 @@ import { metadataOf, rewardOf, valueAt } from '../../decode/labels.js';
 import { addPlainRow, KEYS, messagesKey, ROWS } from './plain-row.js';
 
 /** Each is a column's name, or a path such as `info.score`. */
-export type ColumnMap = { [Part in (typeof MAPPED_PARTS)[number]]?: string | undefined };
-
-export const MAPPED_PARTS = ['messages', 'task', 'reward', 'model'] as const;
-
-export function mappedRows({ messages, task, reward, model }: ColumnMap): Agent {
+export function mappedRows({ messages, task, reward, model }: Record<string, string | undefined>): Agent {
   const paths = [task, reward, model].flatMap((path) => path ?? []);
   return defineAgent({
     ...ROWS,

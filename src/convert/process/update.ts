@@ -1,7 +1,7 @@
 // Decides which files an update reads again, and which rows it carries over.
 import type { DuckDBConnection } from '@duckdb/node-api';
 import { type FileRow, isOutdated, readFileRows } from '../../dataset/file-rows.js';
-import { isArchive, type StoredDataset } from '../../dataset/manifest.js';
+import { isArchive, type RecordedSettings, type StoredDataset } from '../../dataset/manifest.js';
 import type { FileReport } from '../../decode/file-report.js';
 import { readParquet } from '../../duckdb/parquet.js';
 import { IN_ARCHIVE, type InputFile } from '../../inputs/input.js';
@@ -64,7 +64,8 @@ export class UpdatePlan {
     const { manifest, paths } = plan.base;
     const rowsOf = async <Row>(query: string) => (await connection.runAndReadAll(query)).getRowsJS() as Row[];
     plan.compare(await readFileRows(connection, plan.base));
-    if (`${manifest.options.customAgents}` !== `${conversion.settings.customAgents}`) plan.readAll();
+    const decoding = ({ customAgents, map }: RecordedSettings) => JSON.stringify([customAgents, map]);
+    if (decoding(manifest.options) !== decoding(conversion.settings)) plan.readAll();
     // Such a file's present sessions may have been dropped in favour of a fuller earlier state, which pruning is about
     // to remove. So it is read again.
     for (const id of conversion.update?.prune

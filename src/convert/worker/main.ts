@@ -2,6 +2,7 @@
 import { on } from 'node:events';
 import { type MessagePort, parentPort, receiveMessageOnPort, workerData } from 'node:worker_threads';
 import { AGENTS } from '../../agents/registry.js';
+import { mappedRows } from '../../agents/rows/mapped.js';
 import { Catalog } from '../../decode/catalog.js';
 import { loadDecoders } from '../shared/decoder-modules.js';
 import {
@@ -21,7 +22,8 @@ const { settings, scratch, counters, spares } = workerData as WorkerSetup;
 
 // Listening starts before anything is awaited, so that no job is missed.
 const jobs = on(port, 'message') as AsyncIterable<[ToWorker]>;
-const catalog = new Catalog([...(await loadDecoders(settings.decoders)), ...AGENTS]);
+const mapped = settings.map ? [mappedRows(settings.map)] : [];
+const catalog = new Catalog([...(await loadDecoders(settings.decoders)), ...mapped, ...AGENTS]);
 
 const sink = new StagingSink({
   content: settings.content,
