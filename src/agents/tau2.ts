@@ -46,7 +46,7 @@ function addSimulation(simulation: JsonObject, info: JsonObject, log: Log): void
 function addMessage(raw: JsonObject, chat: Conversation): void {
   const calls = objects(raw.tool_calls);
   // The simulated customer has tools and spends tokens too. The agent sees neither.
-  if (raw.role === 'user' ? calls.length > 0 && !raw.content : raw.requestor === 'user') {
+  if (raw.role === 'user' ? calls.length > 0 : raw.requestor === 'user') {
     const details = calls.length ? toJson({ tool_calls: calls }) : null;
     chat.session.add('meta', {
       subtype: details ? 'user_tool_call' : 'user_tool_result',
