@@ -20,8 +20,8 @@ export function withSessionTotals(period: Period, query: string): string {
         count(*) FILTER (type = 'user_message') AS n_turns,
         count(*) FILTER (type = 'assistant_message') AS n_responses,
         count(*) FILTER (type = 'tool_call') AS n_tool_calls,
-        count(*) FILTER (is_error) AS n_errors,
-        -- These stay NULL for an agent that does not log them.
+        -- These stay NULL where the log does not tell.
+        sum(if(s.n_errors IS NULL, NULL, (is_error IS TRUE)::INTEGER)) AS n_errors,
         sum(if(s.n_api_errors IS NULL, NULL, (type = 'api_error')::INTEGER)) AS n_api_errors,
         sum(if(s.n_interruptions IS NULL, NULL, (type = 'interruption')::INTEGER)) AS n_interruptions,
         sum(if(s.n_compactions IS NULL, NULL, (type = 'compaction')::INTEGER)) AS n_compactions,
