@@ -32,7 +32,8 @@ export function withSessionTotals(period: Period, query: string): string {
         ) AS n_unpriced,
         count(*) FILTER (type = 'assistant_message' AND usage_is_partial) AS n_partial_usage
       FROM (FROM events WHERE NOT is_replay AND ${within(period)}) e
-      JOIN (SELECT session_id, agent, n_api_errors, n_interruptions, n_compactions FROM main.sessions) s USING (session_id)
+      JOIN (SELECT session_id, agent, n_errors, n_api_errors, n_interruptions, n_compactions FROM main.sessions) s
+        USING (session_id)
       GROUP BY session_id, s.agent
     )
     FROM (${query})`;

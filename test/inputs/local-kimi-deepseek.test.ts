@@ -13,5 +13,5 @@ test.each([
   const home = logFolder(Object.fromEntries(files.map((file) => [file, ''])));
   for (const name of Object.keys(process.env)) vi.stubEnv(name, undefined);
   for (const [name, value] of Object.entries({ HOME: home, USERPROFILE: home, ...env })) vi.stubEnv(name, value);
-  expect(await localLogFolders()).toEqual(roots.map((root) => join(home, root, 'sessions')));
+  expect((await localLogFolders()).sort()).toEqual(roots.map((root) => join(home, root, 'sessions')).sort());
 });

@@ -127,7 +127,7 @@ describe('limits', () => {
 
   test.each([
     ['text', 'a line of text\n', 'not a log: not JSON'],
-    ['other JSON', '{"level":"info"}\n', 'JSON, but in no known log format'],
+    ['other JSON', '{"level":"info"}\n', expect.stringContaining('in no known log format. Its keys are level.')],
   ])('%s is given up on after 200 lines', async (_, line, reason) => {
     expect(await read(line.repeat(500_000))).toMatchObject({ status: 'skipped', reason, bytesRead: 2 ** 20 });
   });
