@@ -38,9 +38,18 @@ interface Contents {
   badLine?: string | undefined;
 }
 
+interface Listing {
+  names: readonly string[];
+  digest: string | null;
+}
+
 const MAX_BYTES = 256 * 1024 * 1024;
 /** One index can serve thousands of logs, so the last few sidecars are kept. */
 const cache = new LRUCache<string, Loaded>({ max: 4 });
+/** Each of a folder's thousands of files may list it. */
+const listings = new LRUCache<string, Listing>({ max: 64 });
+/** A folder that changed this recently could change again without getting a new time. */
+const SETTLED_MS = 2000;
 
 /** Reads the small files that decoders ask for beside one log, and remembers what they asked. */
 export class Sidecars {
@@ -98,21 +107,19 @@ export class Sidecars {
   }
 
   /** Compressed files have the names by which `sidecar` finds them. */
-  list(folder: string): string[] {
+  list(folder: string): readonly string[] {
     const { member, bytes } = this.file;
-    let names: string[] = [];
+    let listing: Listing | undefined;
     try {
-      if (member)
-        names = JSON.parse(
-          readFileSync(spooledPath(member.spool, posix.join(posix.dirname(member.path), folder, '/')), 'utf8'),
-        );
-      else if (bytes !== null) names = readdirSync(join(dirname(this.file.path), folder)).sort();
+      const path = sidecarPath(this.file, member ? posix.join(folder, '/') : folder);
+      if (member) listing = listingOf(path, () => JSON.parse(readFileSync(path, 'utf8')));
+      else if (bytes !== null) listing = listingOf(path, () => readdirSync(path).sort());
     } catch (error) {
       if (!/^(?:ENOENT|ENOTDIR|ENAMETOOLONG|ERR_INVALID_ARG_VALUE)$/.test(systemCode(error) ?? ''))
         this.report(folder, describeSystemError(error));
     }
-    this.note({ path: posix.join(folder, '/'), digest: names.length ? digestOf(names.join('/')) : null });
-    return [...new Set(names.map(plainName))];
+    this.note({ path: posix.join(folder, '/'), digest: listing?.digest ?? null });
+    return listing?.names ?? [];
   }
 
   /** Whether asking again gives the same answers. */
@@ -176,6 +183,21 @@ export class Sidecars {
 export function sidecarPath({ member, path }: InputFile, relativePath: string): string {
   if (member) return spooledPath(member.spool, posix.join(posix.dirname(member.path), relativePath));
   return join(dirname(path), relativePath);
+}
+
+function listingOf(path: string, read: () => string[]): Listing {
+  const { ctimeMs } = statSync(path);
+  const key = `${ctimeMs} ${path}`;
+  const known = listings.get(key);
+  if (known) return known;
+  const isSettled = Date.now() - ctimeMs > SETTLED_MS;
+  const names = read();
+  const listing = {
+    names: [...new Set(names.map(plainName))],
+    digest: names.length ? digestOf(names.join('/')) : null,
+  };
+  if (isSettled) listings.set(key, listing);
+  return listing;
 }
 
 function contentsOf(loaded: Loaded): Contents {
