@@ -65,6 +65,8 @@ export class Session {
   head: number | null = null;
   stamp: Stamp = {};
   chars = 0;
+  /** False for a log that gives each request's system prompt and tools, so that a branch without them had none. */
+  restoresStanding = true;
 
   private readonly history = new History();
   private readonly held = new Set<Event>();
@@ -143,6 +145,11 @@ export class Session {
     if (siblings?.[0]?.cause_seq === response.seq) siblings.push(call);
     else this.unanswered.set(call.tool_call_id, [call]);
     return call;
+  }
+
+  /** Makes `calls` the ones that the next results with this id answer, as another branch may do a second time. */
+  reopen(id: string, calls: Event[]): void {
+    this.unanswered.set(id, calls);
   }
 
   /** The call that the next result with this id will answer. */
@@ -279,7 +286,7 @@ export class Session {
   }
 
   private create(type: EventType, fields: EventFields): Event {
-    if (type === 'assistant_message') this.restoreStanding();
+    if (type === 'assistant_message' && this.restoresStanding) this.restoreStanding();
     if (this.standing.size && this.head !== this.length - 1) this.hasChangedBranch = true;
     const event = new Event();
     event.seq = this.length;

@@ -19,6 +19,13 @@ interface Owner {
   at(place: { line: number | null; timestamp?: unknown }): unknown;
 }
 
+/** Where a conversation stood, so that a branch can begin there. */
+export interface Bookmark {
+  head: number | null;
+  lastResponse: Event | null;
+  openCalls: readonly Event[];
+}
+
 /** Adds chat messages to a session, and pairs results with calls by id or, lacking one, by name and position. */
 export class Messages {
   /** The latest response's calls that have no result yet. */
@@ -113,6 +120,23 @@ export class Messages {
     this.session.release(result);
     const at = call ? this.openCalls.indexOf(call) : -1;
     if (at >= 0) this.openCalls.splice(at, 1);
+  }
+
+  bookmark(): Bookmark {
+    return { head: this.session.head, lastResponse: this.chat.lastResponse, openCalls: [...this.openCalls] };
+  }
+
+  resume({ head, lastResponse, openCalls }: Bookmark): void {
+    this.endResponse();
+    this.session.head = head;
+    this.chat.lastResponse = lastResponse;
+    this.openCalls = [...openCalls];
+    const byKey = new Map<string, Event[]>();
+    for (const call of openCalls) {
+      const key = keyOf(call.tool_call_id, call.seq);
+      byKey.set(key, [...(byKey.get(key) ?? []), call]);
+    }
+    for (const [key, calls] of byKey) this.session.reopen(key, calls);
   }
 
   endResponse(): void {

@@ -8,6 +8,7 @@ import { idOf } from './cells.js';
 import { CONVENTIONS, type Convention, takeTagged, type Written } from './conventions.js';
 import { readTurn } from './dialects.js';
 import { type Message, outputOf } from './message.js';
+import type { Bookmark } from './messages.js';
 import { outcomeInJson, TextOutcomes } from './outcome.js';
 
 export interface Circumstances {
@@ -69,6 +70,18 @@ export class Transcript {
     this.hasPrompt ||= role === 'user';
     for (const result of results) this.addResults(result);
     if (!results.length || content_text || message.n_images) this.chat.messages.add(raw, { ...message, results: [] });
+  }
+
+  /** Goes on from an earlier point, as a branch. */
+  resume(bookmark: Bookmark): void {
+    this.chat.messages.resume(bookmark);
+    this.doubtful = null;
+    this.previousRole = null;
+  }
+
+  /** Whether a user turn could now be the result of a call that is written in text. */
+  get expectsResult(): boolean {
+    return this.followed !== null || this.announced.size > 0;
   }
 
   private noteInstructions(text: string | null): void {
