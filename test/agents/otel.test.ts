@@ -123,6 +123,15 @@ test.each([
     ['UAc|UA|2rA'],
   ],
   [
+    'a tool ends just after the next request begins',
+    [
+      span('a', 0, 1, chat([task], calls('call_1'))),
+      span('b', 1, 2.001, tool('bash')),
+      span('c', 2, 3, chat([task, calls('call_1'), result('call_1')], says('Done.'))),
+    ],
+    ['UAcrA'],
+  ],
+  [
     'the next turn has a trace of its own',
     [
       span('a', 0, 1, attributes),

@@ -69,7 +69,7 @@ function spanOf(span: JsonObject, resource: unknown, scope = span.instrumentatio
     scope: str(obj(scope).name ?? attributes['otel.scope.name'] ?? attributes['otel.library.name']),
     start,
     end: instant(span.endTimeUnixNano ?? span.end_time_unix_nano ?? span.end_time ?? span.endTime) ?? lasted,
-    nanos: Number(/^\d{10}(\d{9})$/.exec(str(began) ?? '')?.[1] ?? 0),
+    nanos: nanosOf(began),
     hasFailed: code === 2 || /error$/i.test(str(code) ?? '') || attributes.error === true || 'error.type' in attributes,
     statusText: str(
       status.message ?? status.description ?? span.status_message ?? attributes['otel.status_description'],
@@ -88,6 +88,12 @@ function instant(value: unknown): number | null {
   const number = typeof value === 'string' && /^\d+$/.test(value) ? Number(value) : value;
   if (typeof number !== 'number') return time(value);
   return time(number > 1e17 ? number / 1e6 : number > 1e14 ? number / 1e3 : number);
+}
+
+/** Spans that follow one another often begin in the same millisecond. */
+function nanosOf(value: unknown): number {
+  const [, fraction = ''] = /(?:^\d{10}\.?|:\d\d\.)(\d{1,9})/.exec(idOf(value) ?? '') ?? [];
+  return Number(fraction.padEnd(9, '0'));
 }
 
 const MAX_DEPTH = 32;
@@ -115,5 +121,5 @@ function plainValue(value: unknown, depth: number): unknown {
   const [type = '', inner = null] = Object.entries(value).find(([, it]) => it !== null) ?? [];
   if (type.startsWith('array')) return list(obj(inner).values).map((item) => plainValue(item, depth + 1));
   if (type.startsWith('kvlist')) return pairsOf(obj(inner).values, depth + 1);
-  return type.startsWith('int') ? Number(inner) : inner;
+  return type.startsWith('int') && typeof inner === 'string' ? Number(inner) : inner;
 }

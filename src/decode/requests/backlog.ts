@@ -80,8 +80,12 @@ function weightOf({ content_text, thinking, calls, results, raw }: Item): number
   return weight;
 }
 
-/** A tool counts from its end, which comes after any model calls that it made itself. */
-const timeOf = (step: Step) => (step.kind === 'tool' ? step.end : step.start) ?? 0;
+/**
+ * A tool counts from its end, which comes after any model calls that it made itself. Rounded, that can fall a
+ * millisecond after the start of the request that reports its result.
+ */
+const timeOf = ({ kind, start, end }: Step) =>
+  kind === 'tool' ? Math.max((end ?? 0) - 1.5, start ?? 0) : (start ?? 0);
 const depthOf = (step: Step) => (step.kind === 'request' ? step.history.length : 0);
 
 function byTime(a: Step, b: Step): number {

@@ -5,7 +5,7 @@ import type { Bookmark } from '../chat/messages.js';
 import { Transcript } from '../chat/transcript.js';
 import type { Conversation } from '../conversation.js';
 import type { Event, EventFields } from '../event.js';
-import { markOf } from './marks.js';
+import { isRandomId, markOf } from './marks.js';
 import { isBlank, type Logged, type Request, type Spend, type ToolRun } from './request.js';
 
 /** The state of a conversation after one of its messages, from which a later request can go on. */
@@ -35,6 +35,7 @@ export class Thread {
 
   private readonly transcript: Transcript;
   private readonly seen = new Set<string>();
+  private readonly answered = new Set<string | null>();
   private awaited: { call: Event; point: Point }[] = [];
   /** Spans of tools wait for the next request, which has their results as the model saw them. */
   private readonly runs = new Map<Event, ToolRun>();
@@ -140,6 +141,8 @@ export class Thread {
     const { messages, lastResponse, session } = this.chat;
     const isNamed = ({ tool_call_id: id, tool_name }: Event) =>
       id && run.callId ? id === run.callId : tool_name === run.name;
+    // The clock of another process may put the span after the request that has its result.
+    if (isRandomId(run.callId) && this.answered.has(run.callId)) return;
     const fitting = this.awaited.filter(({ call }) => isNamed(call));
     const found = fitting.find(({ point }) => point === fitting.at(-1)?.point);
     const call = { tool_call_id: run.callId, tool_name: run.name, tool_input: run.input };
@@ -168,7 +171,10 @@ export class Thread {
       duration_ms: run.result.duration_ms ?? null,
       outcome: result.outcome === 'error' ? result.outcome : (run.result.outcome ?? null),
     };
-    if (call) this.runs.delete(call);
+    if (call) {
+      this.runs.delete(call);
+      this.answered.add(call.tool_call_id);
+    }
     this.awaited = this.awaited.filter((other) => other.call !== call);
     this.transcript.add({}, { ...emptyMessage('tool'), results: [{ ...result, ...told }] });
   }
