@@ -32,3 +32,24 @@ export interface SqliteStore {
   /** Null for another program's database. It may get the user's own file, so it calls nothing but `columns`. */
   open(database: Database): StoredSessions | null;
 }
+
+/** A select list of those of these columns that a table has. Each release of an agent has added some. */
+export function selectList(database: Database, table: string, texts: string[], numbers: string[] = []): string {
+  const columns = database.columns(table);
+  const has = (name: string) => columns.includes(name);
+  return [...texts.filter(has).map((name) => text(name)), ...numbers.filter(has).map((name) => number(name))].join(
+    ', ',
+  );
+}
+
+export function hasColumns(database: Database, table: string, ...needed: string[]): boolean {
+  const columns = database.columns(table);
+  return needed.every((name) => columns.includes(name));
+}
+
+/** The `session_id`s of a table of messages, the oldest first, so that a new session leaves the others in their places. */
+export function sessionIdsIn(database: Database, table: string, order: string): string[] {
+  database.ensureIndex(table, 'session_id');
+  const sql = `SELECT ${text('session_id', 'name')} FROM ${table} GROUP BY session_id ORDER BY min(${order}), session_id`;
+  return Array.from(database.rows(sql), ({ name }) => String(name));
+}
