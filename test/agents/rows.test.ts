@@ -188,7 +188,7 @@ describe('STS and Pi', () => {
     { rows: [{ validatedSuccessEstimate: 1 }] },
   ])('graph IR %# is skipped with the reason', async (record) => {
     const { report } = await decode(JSON.stringify([{ session_id: 's', ...record }]));
-    expect(report).toMatchObject({ status: 'skipped', reason: expect.stringContaining('holds no conversation') });
+    expect(report).toMatchObject({ status: 'skipped', reason: expect.stringContaining('no tool calls') });
   });
 });
 

@@ -152,7 +152,7 @@ describe('converting stores', () => {
   test("says that another program's database is not OpenCode's", async () => {
     expect(await file('other.db')).toMatchObject({
       status: 'skipped',
-      reason: expect.stringContaining("without OpenCode's"),
+      reason: expect.stringMatching(/without .*OpenCode's/),
     });
   });
 

@@ -44,6 +44,7 @@ export const sqlite: SqliteStore = {
 
 class Tables {
   private readonly columns = new Map<Table, string[]>();
+  private readonly isKilo: boolean;
 
   constructor(private readonly database: Database) {
     for (const [table, needed] of Object.entries(NEEDED_COLUMNS)) {
@@ -51,6 +52,7 @@ class Tables {
       if (needed.every((column) => columns.includes(column))) this.columns.set(table as Table, columns);
     }
     if (!this.columns.has('part')) this.columns.delete('message');
+    this.isKilo = database.columns('kilo_board').length > 0;
   }
 
   get areOpenCodes(): boolean {
@@ -110,6 +112,7 @@ class Tables {
     });
     return {
       id,
+      isKilo: this.isKilo,
       parentID: row.parent_id,
       directory: row.directory,
       title: row.title,

@@ -3,6 +3,7 @@ import type { Log } from '../../decode/log.js';
 import type { Session } from '../../decode/session.js';
 import { BadRecord, contentOf, int, joinText, num, obj, objects, required, str, toJson } from '../../decode/values.js';
 import { isObject, type JsonObject } from '../../read/json.js';
+import { isKiloSession } from './kilo.js';
 import { linkChild, Replies, responderOf } from './replies.js';
 import { likelyIncludesReasoning, type Step, stepsOf } from './steps.js';
 import { Timeline } from './timeline.js';
@@ -30,15 +31,18 @@ export class Transcript {
   ) {
     const parent = str(header.parentID);
     const origin = str(obj(header.fork).sessionID);
-    this.chat = log.begin({
-      id: header.id,
-      version: header.version,
-      title: header.title,
-      cwd: str(header.directory) ?? obj(header.location).directory,
-      createdAt: obj(header.time).created,
-      parentId: parent ?? origin,
-      relation: parent ? 'subagent' : origin ? 'fork' : null,
-    });
+    this.chat = log.begin(
+      {
+        id: header.id,
+        version: header.version,
+        title: header.title,
+        cwd: str(header.directory) ?? obj(header.location).directory,
+        createdAt: obj(header.time).created,
+        parentId: parent ?? origin,
+        relation: parent ? 'subagent' : origin ? 'fork' : null,
+      },
+      isKiloSession(header, log.name) ? { agent: 'kilo' } : undefined,
+    );
     this.session = this.chat.session;
     this.timeline = new Timeline(this.session, header);
     this.replies = new Replies(this.chat, this.timeline);
@@ -89,7 +93,9 @@ export class Transcript {
 
   private addAssistant(info: JsonObject, parts: readonly JsonObject[], isFirstGeneration: boolean): void {
     const { request } = this;
-    const isEarly = likelyIncludesReasoning(this.session.info.agent_version, this.timeline.now, str(info.providerID));
+    // Kilo numbers its releases in its own way, which leaves the date to go by.
+    const release = this.session.traits.agent === 'kilo' ? null : this.session.info.agent_version;
+    const isEarly = likelyIncludesReasoning(release, this.timeline.now, str(info.providerID));
     const steps = stepsOf(info, parts, isFirstGeneration && isEarly);
     const [first] = steps as [Step];
     const isHarness = request && first.tools.length && !first.hasStarted && !first.usage;

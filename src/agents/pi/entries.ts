@@ -1,7 +1,7 @@
 import type { Conversation } from '../../decode/conversation.js';
 import { contentOf, detailsOf, num, obj, required, str, time } from '../../decode/values.js';
 import type { JsonObject } from '../../read/json.js';
-import { PiMessages, piUsage } from './messages.js';
+import { type PiMessages, piUsage } from './messages.js';
 
 /** The events that one entry became: from `first` up to `end`, after which the branch stood at `head`. */
 interface Span {
@@ -23,22 +23,23 @@ export class Entries {
   private readonly spans = new Map<unknown, Span>();
   /** Version 1 has no ids and refers to entries by position, counting the header. */
   private readonly firstSeqs = [0];
-  private readonly messages: PiMessages;
+  private readonly chat: Conversation;
+  private latest: Span | undefined;
 
   constructor(
-    private readonly chat: Conversation,
+    readonly messages: PiMessages,
     /** A fork's header is dated at the moment of forking, so older entries are copies. */
     private readonly forkedAt: number | null,
   ) {
-    this.messages = new PiMessages(chat);
+    this.chat = messages.chat;
   }
 
-  push(entry: JsonObject): void {
-    const { session, file } = this.chat;
+  push(entry: JsonObject, source_line = this.chat.file.line): void {
+    const { session } = this.chat;
     const id = str(entry.id);
     const timestamp = time(entry.timestamp) ?? time(obj(entry.message).timestamp);
     const is_inherited = timestamp !== null && this.forkedAt !== null && timestamp < this.forkedAt;
-    session.stamp = { source_line: file.line, timestamp, event_id: id, is_inherited };
+    session.stamp = { source_line, timestamp, event_id: id, is_inherited };
 
     // An entry whose parent was lost goes on from the one before it.
     const parent = this.spans.get(entry.parentId);
@@ -48,7 +49,13 @@ export class Entries {
     const first = session.length;
     this.firstSeqs.push(first);
     this.decode(entry);
-    if (id) this.spans.set(id, { first, end: session.length, head: session.head });
+    this.latest = { first, end: session.length, head: session.head };
+    if (id) this.spans.set(id, this.latest);
+  }
+
+  /** Keeps events that no entry stands for on the branch: the latest entry's children follow them. */
+  extendLatest(): void {
+    if (this.latest) this.latest.head = this.chat.session.head;
   }
 
   private decode(entry: JsonObject): void {
@@ -67,8 +74,13 @@ export class Entries {
       const usage_seq = messages.addUsage(kind, piUsage(entry.usage), entry);
       if (usage_seq !== undefined && /agent|task/i.test(kind))
         info.children.push({ relation: 'subagent', seq: null, usage_seq });
-    } else if (subtype === 'session_info' || subtype === 'title') {
+    } else if (subtype === 'session_info' || subtype === 'title' || subtype === 'title_change') {
       info.title = str(entry.name) ?? str(entry.title) ?? info.title;
+    } else if (subtype === 'reset_boundary') {
+      chat.session.add('meta', { subtype, replaces: chat.session.conversation() });
+    } else if (subtype === 'credential_pin') {
+      // Its fields identify an account.
+      chat.session.add('meta', { subtype });
     } else if (subtype && SETTINGS.test(subtype)) {
       if (subtype === 'model_change') messages.noteModel(str(entry.modelId) ?? str(entry.model), str(entry.provider));
       // Oh My Pi writes `session_init` for sub-agents only.

@@ -1,7 +1,7 @@
 import { join } from 'node:path';
 import { defineAgent, defineFormat } from '../../decode/agent.js';
-import { ignore } from '../../decode/handlers.js';
-import { count, each, isList, obj, required, str } from '../../decode/values.js';
+import { count, required, str } from '../../decode/values.js';
+import { graph } from './graph.js';
 import { piLog } from './log.js';
 import { PiMessages } from './messages.js';
 import { runName } from './places.js';
@@ -30,24 +30,6 @@ const subagentTranscript = defineFormat({
         chat.session.add('meta', { subtype, content_text: str(record.text) ?? str(record.message) });
       } else chat.unknown(record, subtype);
     };
-  },
-});
-
-const firstOf = ([first]: Iterable<unknown>) => obj(first);
-
-/** An analysis made from a Pi session: a graph of its actions, or estimates of how reliable they were. */
-const graph = defineFormat({
-  label: 'Pi graph IR',
-  longLists: ['nodes', 'edges', 'rows'],
-  detect: (record) =>
-    'session_id' in record &&
-    ((isList(record.nodes) && (isList(record.edges) || 'ir' in firstOf(each(record.nodes)))) ||
-      'averageNodeReliability' in record ||
-      'pessimisticPathEstimate' in record ||
-      (isList(record.rows) && 'validatedSuccessEstimate' in firstOf(each(record.rows)))),
-  open({ file }) {
-    file.explainSkip('Pi graph IR, which holds no conversation; convert the Pi session that it was made from');
-    return ignore;
   },
 });
 

@@ -1,5 +1,5 @@
 import type { Conversation } from '../../decode/conversation.js';
-import type { Event, Outcome, Role, StopReason } from '../../decode/event.js';
+import type { Event, EventFields, Outcome, Role, StopReason, ToolKind } from '../../decode/event.js';
 import { addExpanded } from '../../decode/expansion.js';
 import type { ToolSchema } from '../../decode/session.js';
 import { totalTokens, type Usage, usageOf } from '../../decode/usage.js';
@@ -43,7 +43,7 @@ export function piUsage(value: unknown): Usage | null {
     input: count(usage, 'input'),
     cacheRead: count(usage, 'cacheRead'),
     cacheWrite: count(usage, 'cacheWrite'),
-    cacheWrite1h: count(usage, 'cacheWrite1h'),
+    cacheWrite1h: count(usage, 'cacheWrite1h') ?? count(obj(usage.cttl), 'ephemeral1h'),
     output: count(usage, 'output'),
     reasoning: count(usage, 'reasoning') ?? count(usage, 'reasoningTokens'),
     cost: num(obj(usage.cost).total) ?? num(usage.cost),
@@ -112,6 +112,16 @@ export class PiMessages {
     this.chat.session.setTools([...tools.values()]);
   }
 
+  /** For a name that means something else to other agents. Null leaves it to the catalog. */
+  protected kindOf(_name: unknown): ToolKind | null {
+    return null;
+  }
+
+  /** A descendant of Pi may find more in `message` than `fields` say. */
+  protected writeResult(_message: JsonObject, fields: EventFields): Event {
+    return this.chat.session.addResult(fields);
+  }
+
   private addPrompt(message: JsonObject): void {
     const { session } = this.chat;
     const content = contentOf(message.content);
@@ -163,6 +173,7 @@ export class PiMessages {
           subtype: 'toolCall',
           tool_call_id: callId(call.id),
           tool_name: str(call.name),
+          tool_kind: this.kindOf(call.name),
           tool_input,
         });
       }
@@ -185,7 +196,7 @@ export class PiMessages {
     const outcome = hasFailed ? 'error' : outcomeOf(message.isError, text);
     const tool_name = str(message.toolName);
 
-    const result = session.addResult({
+    const result = this.writeResult(message, {
       subtype: 'toolResult',
       tool_call_id: callId(message.toolCallId),
       tool_name,
@@ -248,12 +259,13 @@ export class PiMessages {
     return { hasSpend: totalTokens(total) > 0, id_path, usage_seq: this.addUsage('subagent', total, run) };
   }
 
-  private addShellLine(message: JsonObject): void {
+  protected addShellLine(message: JsonObject): void {
     const role = message.excludeFromContext ? null : 'user';
     const exit_code = int(message.exitCode);
-    this.chat.session.add('command', { subtype: 'bashExecution', role, content_text: str(message.command), exit_code });
+    const subtype = str(message.role);
+    this.chat.session.add('command', { subtype, role, content_text: str(message.command), exit_code });
     const output = str(message.output);
-    if (output) this.chat.session.add(role ? 'context' : 'meta', { subtype: 'bashExecution', content_text: output });
+    if (output) this.chat.session.add(role ? 'context' : 'meta', { subtype, content_text: output });
   }
 }
 

@@ -7,7 +7,7 @@ SELECT row_number() OVER () AS run, * FROM (
   SELECT key AS parent_key, host_key, id AS parent_id, unnest(from_json(children, '[{
     "seq": "INTEGER", "names": ["VARCHAR"], "usage_seq": "INTEGER", "id_path": "VARCHAR"
   }]'), recursive := true)
-  FROM kept WHERE agent = 'pi' AND children <> '[]'
+  FROM kept WHERE ancestor_of(agent) = 'pi' AND children <> '[]'
 );
 
 -- What Pi sessions spent themselves.
@@ -16,7 +16,7 @@ SELECT
   key, count(*) AS n_responses, min(timestamp) AS first_time, max(timestamp) AS last_time,
   sum(input_tokens + cache_read_tokens + cache_write_tokens) AS prompt, sum(output_tokens) AS output
 FROM staged_events
-JOIN (SELECT key, host_key FROM kept WHERE agent = 'pi' AND EXISTS (FROM reported_runs)) USING (key)
+JOIN (SELECT key, host_key FROM kept WHERE ancestor_of(agent) = 'pi' AND EXISTS (FROM reported_runs)) USING (key)
 WHERE type = 'assistant_message' AND (NOT is_inherited OR key <> host_key)
 GROUP BY key;
 
@@ -28,7 +28,7 @@ FROM (
   FROM (SELECT key, source_file FROM kept UNION SELECT keeper_key, source_file FROM dropped)
 )
 JOIN kept USING (key)
-WHERE agent = 'pi' AND key = host_key;
+WHERE ancestor_of(agent) = 'pi' AND key = host_key;
 
 -- For nested sub-agents: the session in whose folder each one's file lies.
 CREATE TABLE nestings AS

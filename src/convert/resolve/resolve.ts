@@ -30,7 +30,7 @@ export async function gatherStates(
 ): Promise<{ lost: number; lostLocally: number }> {
   await runScript(connection, 'set-up');
   await carryOver(connection, bases);
-  await runScript(connection, 'states');
+  await runScript(connection, 'descendants', 'states');
   await hashTexts(connection, stagedContent, bases);
   await runScript(connection, 'covers');
   if (!update?.prune) return { lost: 0, lostLocally: 0 };
