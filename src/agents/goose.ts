@@ -10,6 +10,7 @@ import { NO_USAGE, type Usage, usageOf } from '../decode/usage.js';
 import { count, joinText, num, obj, objects, str, time } from '../decode/values.js';
 import { plainName } from '../read/compressed-names.js';
 import type { JsonObject } from '../read/json.js';
+import { store } from './goose-store.js';
 
 interface State {
   header: JsonObject;
@@ -36,6 +37,7 @@ export const goose = defineAgent<State>({
     const root = setting('GOOSE_PATH_ROOT') ?? (windows && join(windows, 'Block', 'goose'));
     return [join(root ? join(root, 'data') : join(setting('XDG_DATA_HOME'), 'goose'), 'sessions')];
   },
+  sqlite: store,
   records: ['compaction'],
   longLists: ['conversation'],
   detect: (record) => isHeader(record) || isMessage(record),
@@ -51,7 +53,9 @@ export const goose = defineAgent<State>({
     model: objectOf(record.model_config).model_name,
     provider: record.provider_name,
   }),
-  variant: (record) => ({ format: record.conversation ? 'goose-export' : 'goose-session' }),
+  variant: (record) => ({
+    format: record.isStored ? 'goose-sqlite' : record.conversation ? 'goose-export' : 'goose-session',
+  }),
   state: (chat, header) => ({ header, headerLine: chat.file.line, lastTime: null, spent: [], hidden: [] }),
   typeOf: (record) => (isHeader(record) ? record.conversation && 'export' : 'role' in record && 'message'),
   on: {

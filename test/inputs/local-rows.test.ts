@@ -47,3 +47,17 @@ test('honours their environment variables', async () => {
     ),
   ).toEqual(folders);
 });
+
+test('finds the logs of Kilo, OpenClaw and oh-my-pi and the stores of Hermes, and nothing beside them', async () => {
+  const stores = [
+    '.hermes/profiles/work/state.db',
+    '.hermes/state.db',
+    '.local/share/kilo/kilo-beta.db',
+    '.local/share/kilo/kilo.db',
+    '.openclaw/agents/main/agent/openclaw-agent.sqlite',
+  ];
+  const folders = ['.omp/agent/sessions', '.omp/profiles/work/agent/sessions', '.openclaw/agents/main/sessions'];
+  const secrets = ['.local/share/kilo/auth.json', '.omp/agent/agent.db', '.openclaw/agents/main/agent/models.json'];
+  const found = await foldersIn([...stores, ...folders.map((folder) => `${folder}/log`), ...secrets]);
+  expect(found).toEqual([...stores, ...folders].sort());
+});

@@ -6,9 +6,10 @@ import type { Conversation } from '../../decode/conversation.js';
 import type { Log } from '../../decode/log.js';
 import type { Relation } from '../../decode/session-info.js';
 import { type Usage, usageOf } from '../../decode/usage.js';
-import { count, num, str, time } from '../../decode/values.js';
+import { count, num, obj, str, time } from '../../decode/values.js';
 import type { JsonObject } from '../../read/json.js';
 import { addHistory, isSummary, type StoredMessage } from './history.js';
+import { store } from './store.js';
 
 /** How many sessions may be interleaved in a dump of the `messages` table. */
 const MAX_INTERLEAVED = 64;
@@ -25,10 +26,14 @@ export const hermes = defineAgent({
   agent: 'hermes',
   label: 'Hermes',
   tools: { search: 'search_files', web: 'browser_navigate web_extract', agent: 'delegate_task' },
-  locations: ({ setting, home }) => [join(setting('HERMES_HOME') ?? join(home, '.hermes'), 'sessions')],
+  locations({ setting, home }) {
+    const root = setting('HERMES_HOME') ?? join(home, '.hermes');
+    return ['sessions', 'state.db', 'profiles/*/sessions', 'profiles/*/state.db'].map((path) => join(root, path));
+  },
+  sqlite: store,
   records: ['compaction'],
   longLists: ['messages'],
-  detect: (record) => isExport(record) || isSessionFile(record) || isStoreRow(record),
+  detect: (record) => isExport(record) || isSessionFile(record) || isStoreRow(record) || 'hermesSession' in record,
   signature: /^\W*\{\s*"id":\s*"\d{8}_\d{6}_\w+",\s*"source"/,
   open(log) {
     // Loose messages by session. What a compaction did to them shows only in later ones, so they wait.
@@ -51,9 +56,11 @@ export const hermes = defineAgent({
         return keepAtMost(MAX_INTERLEAVED);
       }
       const messages: StoredMessage[] = [];
-      for (const value of requiredList(record, 'messages'))
+      const row = record.hermesSession ? obj(record.hermesSession) : record;
+      for (const value of requiredList(row, 'messages'))
         log.file.attempt(line, () => messages.push({ raw: requiredMessage(value), line }));
-      addSession(log, record, messages, isSessionFile(record) ? 'hermes-session' : 'hermes-export');
+      const format = record.hermesSession ? 'hermes-sqlite' : isSessionFile(row) ? 'hermes-session' : 'hermes-export';
+      addSession(log, row, messages, format);
     };
   },
 });
