@@ -156,3 +156,41 @@ test('reasoning that is logged only as a total fits no row, and is unknown', asy
     { output_tokens: 42, reasoning_tokens: null },
   ]);
 });
+
+const usageRecord = (apiCallId, more = {}) => [
+  'session.usage_record',
+  { usage: { model: 'm', apiCallId, inputTokens: 100, outputTokens: 10, ...more } },
+];
+
+test.each([
+  ['a crash', []],
+  ['a shutdown', [shutdown(200, 20)]],
+])('a request that left no message counts once after %s', async (_, end) => {
+  const answered = [usageRecord('b'), reply(undefined, { apiCallId: 'b' })];
+  const { events } = await decode(log(start, prompt('hi'), usageRecord('a'), ...answered, ...end));
+  expect(events.map(({ type, input_tokens }) => [type, input_tokens])).toEqual([
+    ['user_message', null],
+    ['usage', 100],
+    ['assistant_message', 100],
+  ]);
+});
+
+test("a stream's failed requests count once each", async () => {
+  const failure = ['model.call_failure', { errorMessage: 'busy' }, { ephemeral: true }];
+  const { events } = await decode(log(prompt('hi'), failure, failure, ['session.error', { message: 'busy' }]));
+  expect(ofType(events, 'api_error')).toHaveLength(2);
+});
+
+const ORIGIN = '5b1d7e93-60ac-4c28-8f35-a94e0c7d2b16';
+const notice = ['session.info', { infoType: 'fork', message: `Forked from "a" (${ORIGIN}) as "a (fork)" (${ID}).` }];
+
+test.each([
+  ['its notice', [], [notice]],
+  ['the usage that it copied', [usageRecord('a', { accounting: { sourceSessionId: ORIGIN } })], []],
+])('a fork knows its origin by %s', async (_, before, after) => {
+  const copied = [prompt('one'), ...before, reply(undefined, { apiCallId: 'a' })];
+  const header = ['session.start', { sessionId: ID, startTime: 1_780_000_000.5 + copied.length }];
+  const { sessions, events } = await decode(log(header, ...copied, ...after, prompt('two')));
+  expect(sessions).toMatchObject([{ relation: 'fork', parent_id: ORIGIN }]);
+  expect(ofType(events, 'user_message').map((event) => event.is_inherited)).toEqual([true, false]);
+});

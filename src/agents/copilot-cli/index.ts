@@ -3,13 +3,17 @@ import { defineAgent } from '../../decode/agent.js';
 import type { Conversation } from '../../decode/conversation.js';
 import { INCIDENTS } from '../../decode/header.js';
 import type { Log } from '../../decode/log.js';
-import { obj, required, str } from '../../decode/values.js';
+import { UUID } from '../../decode/session-info.js';
+import { obj, required, str, time } from '../../decode/values.js';
 import { plainName } from '../../read/compressed-names.js';
 import { isObject, type JsonObject } from '../../read/json.js';
 import { Spend } from './spend.js';
 import { Thread } from './thread.js';
 
 const EVENT = /^(?:session|user|assistant|tool|subagent|system)\.[a-z_]+$/;
+/** Events that are marked as ephemeral although no lasting one repeats them. */
+const TOLD_ONCE = new Set<unknown>(['session.title_changed', 'model.call_failure']);
+const FORKED_FROM = new RegExp(`^Forked from .*?(${UUID})\\)? as `, 's');
 
 /** The last line of `--output-format json`, and the only one of that stream to name the session. */
 const isResult = (record: JsonObject) => record.type === 'result' && 'sessionId' in record && 'exitCode' in record;
@@ -33,7 +37,8 @@ export const copilotCli = defineAgent({
         return log.current?.close();
       }
       const header = record.type === 'session.start' ? required(record, 'data') : null;
-      if (!info || (header && header.sessionId !== info.id)) threads = new Threads(begin(log, header));
+      if (!info || (header && header.sessionId !== info.id))
+        threads = new Threads(begin(log, header), time(header?.startTime));
       threads.push(record);
     };
   },
@@ -65,7 +70,11 @@ class Threads {
   private readonly subagents = new Map<string, Thread>();
   private readonly seen = new Set<string>();
 
-  constructor(chat: Conversation) {
+  constructor(
+    chat: Conversation,
+    /** A fork's header is dated at the moment of forking, so older events are copies. */
+    private readonly startedAt: number | null,
+  ) {
     this.main = new Thread(chat, this.spend);
   }
 
@@ -73,13 +82,26 @@ class Threads {
     const event_id = str(record.id);
     if (event_id && this.seen.has(event_id)) return;
     // Deltas and progress, which only the stream has, are repeated by the events that last.
-    if (record.ephemeral === true && record.type !== 'session.title_changed') return;
+    if (record.ephemeral === true && !TOLD_ONCE.has(record.type)) return;
     const data = obj(record.data);
     const agentId = str(record.agentId) ?? str(data.parentToolCallId);
     const thread = agentId ? this.subagent(agentId, data) : this.main;
     thread.chat.at({ timestamp: record.timestamp, id: event_id });
+    const { stamp } = thread.session;
+    stamp.is_inherited = (stamp.timestamp ?? Infinity) < (this.startedAt ?? 0);
+    if (thread === this.main) this.noteOrigin(data, stamp.is_inherited);
     thread.push(record);
     if (event_id) this.seen.add(event_id);
+  }
+
+  /** The header names no parent. A notice after the copy does, and so does the usage of each copied response. */
+  private noteOrigin(data: JsonObject, isInherited: boolean): void {
+    const { info } = this.main.session;
+    const notice = data.infoType === 'fork' ? FORKED_FROM.exec(str(data.message) ?? '')?.[1] : null;
+    const origin = isInherited ? str(obj(obj(data.usage).accounting).sourceSessionId) : notice;
+    if (!origin || origin === info.id) return;
+    info.parent_id = origin;
+    info.relation = 'fork';
   }
 
   private subagent(id: string, data: JsonObject): Thread {

@@ -2,7 +2,7 @@ import { emptyMessage, readCall } from '../../decode/chat/message.js';
 import { exitCode } from '../../decode/chat/outcome.js';
 import type { Conversation } from '../../decode/conversation.js';
 import type { Outcome } from '../../decode/event.js';
-import type { Session } from '../../decode/session.js';
+import type { Session, Stamp } from '../../decode/session.js';
 import { totalTokens } from '../../decode/usage.js';
 import { count, detailsOf, joinText, obj, objects, required, str, toJson } from '../../decode/values.js';
 import type { JsonObject } from '../../read/json.js';
@@ -10,7 +10,7 @@ import { copilotUsage, type Spend } from './spend.js';
 
 /** Events that repeat others or tell only of progress. */
 const ECHO =
-  /^(?:session\.(?:start|usage_checkpoint|idle|binary_asset)|assistant\.(?:turn_start|turn_end)|tool\.execution_(?:progress|partial_result)|hook\.start)$/;
+  /^(?:session\.(?:start|usage_checkpoint|idle|binary_asset)|assistant\.(?:turn_start|turn_end)|tool\.execution_(?:progress|partial_result)|hook\.start|model\.(?:turn_\w+|model_call_(?:started|success)|message|response|messages_snapshot))$/;
 const BOOKKEEPING =
   /^(?:session\.(?:resume|info|warning|handoff|truncation|task_complete|auto_mode_resolved|snapshot_rewind|\w+_change|\w+_changed|schedule_\w+)|(?:subagent|permission|hook|skill|external_tool|tool_search)\.\w+)$/;
 
@@ -27,9 +27,11 @@ export class Thread {
   /** The ids of commands that the person ran. */
   private readonly commands = new Set<unknown>();
   private compactionStart = Infinity;
+  private afterFailure = -1;
   private reasoning: string | null = null;
   /** The usage of the response that is about to be written. */
   private announced: JsonObject = {};
+  private announcedAt: Stamp = {};
 
   readonly session: Session;
 
@@ -38,6 +40,7 @@ export class Thread {
     private readonly spend: Spend,
   ) {
     this.session = chat.session;
+    chat.onClose = () => this.addUnclaimedUsage();
   }
 
   push(record: JsonObject): void {
@@ -67,7 +70,9 @@ export class Thread {
         if (data().content !== chat.lastResponse?.thinking) this.reasoning = str(data().content);
         break;
       case 'session.usage_record':
+        this.addUnclaimedUsage();
         this.announced = obj(data().usage);
+        this.announcedAt = session.stamp;
         break;
       case 'assistant.message':
         this.addResponse(data());
@@ -87,9 +92,16 @@ export class Thread {
         session.add(isByPerson ? 'interruption' : 'meta', { subtype: isByPerson ? subtype : 'aborted', cause_seq });
         break;
       }
-      case 'session.error':
-        session.add('api_error', { subtype, model: chat.model, content_text: str(data().message) });
+      case 'model.call_failure':
+        session.add('api_error', { subtype, model: str(data().model), content_text: str(data().errorMessage) });
+        this.afterFailure = session.length;
         break;
+      case 'session.error': {
+        // The last failed request is also what ends the turn.
+        const type = this.afterFailure === session.length ? 'meta' : 'api_error';
+        session.add(type, { subtype, model: chat.model, content_text: str(data().message) });
+        break;
+      }
       case 'session.compaction_start':
         this.compactionStart = session.length;
         break;
@@ -100,6 +112,7 @@ export class Thread {
         session.add('meta', { subtype, replaces: session.conversation() });
         break;
       case 'session.shutdown':
+        this.addUnclaimedUsage();
         for (const [model, usage] of this.spend.settle(obj(data().modelMetrics))) chat.total(usage, [], { model });
         break;
       default:
@@ -169,6 +182,19 @@ export class Thread {
     if (output_tokens === null || output_tokens < counted) return;
     response.output_tokens = output_tokens;
     this.spend.addOutput(response.model, output_tokens - counted);
+  }
+
+  /** A request that left no message was paid for all the same. A compaction reports its own spend. */
+  private addUnclaimedUsage(): void {
+    const { announced, chat } = this;
+    this.announced = {};
+    const usage = copilotUsage(announced);
+    const response_id = str(announced.apiCallId);
+    if (!usage || !totalTokens(usage) || !response_id || response_id === chat.lastResponse?.response_id) return;
+    if (str(announced.interactionType)?.includes('compact')) return;
+    const model = str(announced.model) ?? chat.model;
+    this.session.add('usage', { subtype: 'session.usage_record', ...this.announcedAt, response_id, model, ...usage });
+    this.spend.addWhole(model, usage);
   }
 
   private addResult(data: JsonObject): void {
