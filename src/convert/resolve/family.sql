@@ -10,15 +10,17 @@ GROUP BY key;
 
 CREATE TABLE starting_points AS
 WITH open AS (
-  SELECT key, parent_key, parents.relation, parent_call_id, parent_ordinal
+  SELECT key, parent_key, parents.relation, parent_call_id, parent_ordinal, copies_are_faithful
   FROM parents JOIN named USING (key) WHERE seq IS NULL
 ),
 parent_events AS (
-  SELECT key AS parent_key, seq, type, tool_call_id, ordinal, event_id, timestamp, running_total
+  SELECT key AS parent_key, seq, type, tool_call_id, ordinal, event_id, timestamp, running_total,
+    row_number() OVER (PARTITION BY key, type, timestamp ORDER BY seq) AS nth
   FROM staged_events WHERE key IN (SELECT parent_key FROM open)
 ),
 replayed AS (
-  SELECT key, parent_key, type, tool_call_id, event_id, timestamp, running_total
+  SELECT key, parent_key, type, tool_call_id, event_id, timestamp, running_total, copies_are_faithful,
+    row_number() OVER (PARTITION BY key, type, timestamp ORDER BY seq) AS nth
   FROM staged_events SEMI JOIN replays USING (key, seq) JOIN open USING (key)
   WHERE relation <> 'subagent'
 ),
@@ -35,6 +37,9 @@ clues AS (
   SELECT c.key, r.seq, 3
   FROM copies c JOIN open USING (key) JOIN responses r ON r.key = parent_key AND r.identity = c.identity
   WHERE relation <> 'subagent'
+  UNION ALL
+  -- A copy with new ids may go on past its last response that has usage. Events that share a time are paired in order.
+  SELECT key, seq, 3 FROM replayed JOIN parent_events USING (parent_key, type, timestamp, nth) WHERE copies_are_faithful
   UNION ALL
   SELECT key, seq, 4 FROM replayed JOIN parent_events USING (parent_key, type, timestamp)
 )
