@@ -134,6 +134,12 @@ const logs = useLogs({
     system_prompts: [{ hash: 'h', prompt: 'Be brief.' }],
     messages: hermesMessages,
   }),
+  [`hermes/${hermesSession.id}.jsonl`]: [
+    { role: 'session_meta', tools: [], platform: 'telegram' },
+    ...hermesMessages
+      .slice(2)
+      .map(({ role, content, tool_calls, tool_call_id }) => ({ role, content, tool_calls, tool_call_id })),
+  ],
   'hermes/export.jsonl': [{ ...hermesSession, messages: hermesMessages.slice(2) }],
   'hermes/session.json': {
     session_id: hermesSession.id,
@@ -184,6 +190,7 @@ test('exports and earlier files count once beside a store', async () => {
   expect(await logs.column("SELECT source_file[6:] FROM files WHERE status = 'duplicate' ORDER BY 1")).toEqual([
     'goose/20260528_1.jsonl',
     'goose/earlier.json',
+    `hermes/${hermesSession.id}.jsonl`,
     'hermes/export.jsonl',
     'hermes/session.json',
     'openclaw.jsonl',

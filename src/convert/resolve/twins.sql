@@ -49,7 +49,14 @@ WITH
   namesakes AS (
     SELECT key, agent, log_id, format IN ('goose-sqlite', 'hermes-sqlite') AS is_store,
       (earlier_state IS NOT NULL, source_dataset, source_file, position, earlier_state) AS place
-    FROM decoded
+    FROM (
+      -- Hermes's gateway also wrote plain lists of messages, which only the file's name ties to their session.
+      SELECT * REPLACE (if(stem <> '', 'hermes', agent) AS agent, if(stem <> '', stem, log_id) AS log_id)
+      FROM (
+        SELECT *, if(agent = 'messages', regexp_extract(source_file, '(?:^|/)(\d{8}_\d{6}_\w+)\.jsonl', 1), '') AS stem
+        FROM decoded
+      )
+    )
     WHERE agent IN ('goose', 'hermes') AND log_id IS NOT NULL AND key NOT IN (FROM superseded)
     QUALIFY count(DISTINCT is_store) OVER (PARTITION BY agent, log_id) = 2
   ),
