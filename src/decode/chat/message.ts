@@ -122,14 +122,22 @@ function addText(block: unknown, message: Message): void {
 /** OpenAI's `prompt_tokens` include the cache, and Anthropic's `input_tokens` do not. */
 function apiUsage(usage: JsonObject): Usage | null {
   const prompt = count(usage, 'prompt_tokens');
+  const cacheRead = count(usage, 'cache_read_input_tokens') ?? count(obj(usage.prompt_tokens_details), 'cached_tokens');
+  const cacheWrite = count(usage, 'cache_creation_input_tokens');
   return usageOf({
-    prompt,
-    input: prompt === null ? count(usage, 'input_tokens') : null,
-    cacheRead: count(usage, 'cache_read_input_tokens') ?? count(obj(usage.prompt_tokens_details), 'cached_tokens'),
-    cacheWrite: count(usage, 'cache_creation_input_tokens'),
+    input: uncached(prompt, cacheRead, cacheWrite) ?? count(usage, 'input_tokens'),
+    cacheRead,
+    cacheWrite,
     output: count(usage, 'completion_tokens') ?? count(usage, 'output_tokens'),
     reasoning: count(obj(usage.completion_tokens_details), 'reasoning_tokens'),
     // OpenRouter's.
     cost: num(usage.cost),
   });
+}
+
+/** What `prompt_tokens` holds besides the cache. Some versions of LiteLLM leave writes out of it, which shows if they do not fit. */
+export function uncached(prompt: number | null, read: number | null, write: number | null): number | null {
+  if (prompt === null) return null;
+  const unread = Math.max(0, prompt - (read ?? 0));
+  return unread >= (write ?? 0) ? unread - (write ?? 0) : unread;
 }
