@@ -65,7 +65,7 @@ const FUNCTION = /(?:<tool_call>\s*)?<function\s*=\s*"?([\w.:/-]{1,200})"?>/g;
 const PARAMETER = /<parameter(?:\s*=\s*| name=)"?([\w.-]{1,200})"?>/g;
 
 /** SWE-agent, OpenHands and R2E-Gym: `<function=name>` and its parameters. A stop word may have eaten the closing tag. */
-const functionTags: Convention = {
+export const functionTags: Convention = {
   name: 'function_tags',
   announcement: /<function=/,
   reply: /^(?:OBSERVATION:|EXECUTION RESULT of \[|Exit code: -?\d|Execution output of \[|\s*<tool_response>)/,
