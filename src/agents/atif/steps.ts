@@ -17,6 +17,7 @@ import {
   toJson,
 } from '../../decode/values.js';
 import { isObject, type JsonObject } from '../../read/json.js';
+import { withCallsJoined } from './call-steps.js';
 import { declaredTotal, leavesOutReasoning, stepUsage } from './metrics.js';
 import { verdictOf } from './outcome.js';
 
@@ -57,7 +58,8 @@ export class Steps {
     let hasMetrics = false;
     session.stamp = { source_line: this.line };
     file.attempt(file.line, () => session.setTools(toolSchemas(tools)));
-    for (const step of eachObject(trajectory.steps)) {
+    const isFromClaudeCode = /claude/i.test(str(this.agent.name) ?? '');
+    for (const step of (isFromClaudeCode ? withCallsJoined : eachObject)(trajectory.steps)) {
       file.attempt(file.line, () => this.addStep(step, isFirst));
       isFirst = false;
       hasMetrics ||= isObject(step.metrics);
