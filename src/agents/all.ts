@@ -10,6 +10,7 @@ export { dataclaw } from './dataclaw.js';
 export { deepseekHarness } from './deepseek-harness/index.js';
 export { geminiCli } from './gemini-cli/index.js';
 export { goose } from './goose.js';
+export { harbor } from './harbor.js';
 export { hermes } from './hermes/index.js';
 export { inspect } from './inspect.js';
 export { kimi } from './kimi/index.js';

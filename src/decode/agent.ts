@@ -5,6 +5,7 @@ import type { ToolKind } from './event.js';
 import { decoderOf, type Handlers } from './handlers.js';
 import type { Variant } from './header.js';
 import type { Log } from './log.js';
+import type { FindRun } from './run.js';
 import { str } from './values.js';
 
 /**
@@ -56,6 +57,8 @@ export interface AgentFacts {
   siblings?: RegExp;
   /** How to read its SQLite database, if it keeps sessions in one. */
   sqlite?: SqliteStore;
+  /** For a harness that runs other agents: what it says of the run that a log, in any format, lies in. */
+  findRun?: FindRun;
   /** Tools that are not in tool-kind.ts. They count for every agent, since ATIF and chat rows can hold any agent's. */
   tools?: Partial<Record<ToolKind, string>>;
   /** The form of its session ids, if it is not a UUID and yet no two sessions anywhere can share one. */

@@ -2,6 +2,7 @@ import type { JsonObject } from '../read/json.js';
 import type { Agent, Claim, Format } from './agent.js';
 import type { SqliteStore } from './database.js';
 import type { ToolKind } from './event.js';
+import type { FindRun, LogPlace, Run } from './run.js';
 import { UUID } from './session-info.js';
 import { toolKinds } from './tool-kind.js';
 
@@ -14,12 +15,14 @@ export class Catalog {
   readonly formats: readonly Format[];
   readonly sqliteStores: readonly SqliteStore[];
   readonly toolKind: (name: string | null) => ToolKind | null;
+  private readonly runFinders: readonly FindRun[];
   private readonly globalId: RegExp;
 
   /** Of two formats with equal claims, the earlier wins. Users' own decoders come first for that reason. */
   constructor(agents: readonly Agent[]) {
     this.formats = agents.flatMap(({ formats }) => formats);
     this.sqliteStores = agents.flatMap(({ sqlite }) => sqlite ?? []);
+    this.runFinders = agents.flatMap(({ findRun }) => findRun ?? []);
     this.toolKind = toolKinds(agents.flatMap(({ tools }) => tools ?? []));
     const forms = [`(?:ses(?:sion)?[_-])?${UUID}`, ...agents.flatMap(({ globalId }) => globalId?.source ?? [])];
     this.globalId = new RegExp(`^(?:${forms.join('|')})(?:/|$)`, 'i');
@@ -40,6 +43,11 @@ export class Catalog {
       if (strength > toBeat) [best, toBeat] = [format, strength];
     }
     return best;
+  }
+
+  /** The harness's run that a log lies in, if any. */
+  runOf(log: LogPlace): Run | null {
+    return this.runFinders.reduce<Run | null>((run, find) => run ?? find(log), null);
   }
 
   /** The format that a file's first bytes suggest. */

@@ -11,12 +11,15 @@ import { type BadLine, type FileReport, refusal } from './file-report.js';
 import { Log } from './log.js';
 import type { LogFile, Neighbours } from './log-file.js';
 import { KeysSeen, Misreading } from './misreading.js';
+import { RunSink } from './run.js';
 import { Session, type Sink } from './session.js';
 import type { SessionHeader } from './session-info.js';
 import { BadRecord } from './values.js';
 
 export interface FileToDecode {
   name: string;
+  /** With every folder above it, and forward slashes. The default is `name`. */
+  path?: string;
   dataset: string | null;
   /** Without it the file has no sidecars. */
   neighbours?: Neighbours;
@@ -57,6 +60,8 @@ export class FileDecoder implements LogFile, RecordHandler {
   private opened = 0;
   private format: string | null = null;
   private readonly sink: Sink;
+  /** Where sessions go, once the first has shown that the file is a log. */
+  private sessionSink: Sink | null = null;
   private readonly misreading = new Misreading();
   private readonly keys = new KeysSeen();
   private records = 0;
@@ -194,7 +199,12 @@ export class FileDecoder implements LogFile, RecordHandler {
     const position = this.opened++;
     const where = [this.file.dataset ?? '', this.name, ...(position ? [position] : [])].join('\n');
     const suffix = createHash('sha256').update(where).digest('hex').slice(0, 12);
-    return new Session(header, { position, suffix, hasLines: this.rows === null }, this.sink, this.catalog);
+    if (!this.sessionSink) {
+      const { name, path = name } = this.file;
+      const run = this.catalog.runOf({ name, path, agent: header.traits.agent, beside: this.beside });
+      this.sessionSink = run ? new RunSink(run, this.sink) : this.sink;
+    }
+    return new Session(header, { position, suffix, hasLines: this.rows === null }, this.sessionSink, this.catalog);
   }
 
   openEmbedded(name: string): ReturnType<LogFile['openEmbedded']> {

@@ -44,6 +44,9 @@ export class SessionInfo {
   task: string | null = null;
   reward: number | null = null;
   metadata: JsonObject | null = null;
+  /** The harness's run that it lies in, and its row for that run's total. See run.ts. */
+  run_id: string | null = null;
+  run_total_seq: number | null = null;
 
   relation: Relation | null = null;
   parent_id: string | null = null;

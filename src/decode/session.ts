@@ -75,6 +75,7 @@ export class Session {
   private hasChangedBranch = false;
   private readonly childPaths = new Set<string>();
   private readonly hash: Hash | null;
+  private sealedDigest: string | null = null;
   private bookkeeping: Event[] | null = [];
 
   constructor(
@@ -250,10 +251,15 @@ export class Session {
 
   /** A hash of everything decoded, which stands in for an id that is not unique by form. */
   digest(): string | null {
-    if (this.parent || !this.hash) return null;
+    if (this.parent || !this.hash || this.sealedDigest) return this.sealedDigest;
     const { id, log_id, agent_name, agent_version, cwd, created_at } = this.info;
     const header = JSON.stringify([id, log_id, agent_name, agent_version, cwd, created_at]);
     return this.hash.copy().update(header).digest('base64url');
+  }
+
+  /** What is added from now on is not the log's own, and stays out of the digest. */
+  sealDigest(): void {
+    this.sealedDigest = this.digest();
   }
 
   private setStanding(subtype: string, fields: EventFields): void {

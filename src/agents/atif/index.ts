@@ -3,8 +3,7 @@ import { posix } from 'node:path';
 import { defineAgent } from '../../decode/agent.js';
 import type { Conversation } from '../../decode/conversation.js';
 import type { Header } from '../../decode/header.js';
-import type { Neighbours } from '../../decode/log-file.js';
-import { BadRecord, eachObject, isList, list, num, obj, someObject, str } from '../../decode/values.js';
+import { BadRecord, eachObject, isList, list, obj, someObject, str } from '../../decode/values.js';
 import { isObject, type JsonObject } from '../../read/json.js';
 import { Steps } from './steps.js';
 
@@ -15,7 +14,6 @@ export const atif = defineAgent({
   label: 'ATIF',
   // Terminus and OpenHands, whose sessions come only as ATIF.
   tools: { shell: 'bash_command execute_bash' },
-  sidecars: [/(?:^|\/)result\.json$/],
   // OpenHands and Terminus.
   output: {
     truncations: [/<response clipped>/, /\[\.\.\. (?:Observation truncated due to length|output limited to \d+ bytes)/],
@@ -28,24 +26,11 @@ export const atif = defineAgent({
     str(schema_version)?.startsWith('ATIF-v') ||
     (isObject(agent) && isList(steps) && !someObject(steps, (step) => 'role' in step)),
   signature: /^\W*\{[\s\S]*"schema_version"\s*:\s*"ATIF-v/,
-  open(log) {
-    let trial: Header | undefined;
-    return (record) => {
-      if (!isList(record.steps)) throw new BadRecord('not an ATIF trajectory: it has no list of "steps"');
-      trial ??= harborTrial(log.file.beside);
-      log.whole({ ...headerOf(record), ...trial }, (chat) => addTrajectory(record, chat, 0));
-    };
+  open: (log) => (record) => {
+    if (!isList(record.steps)) throw new BadRecord('not an ATIF trajectory: it has no list of "steps"');
+    log.whole(headerOf(record), (chat) => addTrajectory(record, chat, 0));
   },
 });
-
-/** Harbor writes `<trial>/result.json` beside `<trial>/agent/`. A job's own `result.json` names no task. */
-function harborTrial(beside: Neighbours): Header {
-  const isTrial = (result: JsonObject) => 'task_name' in result || 'verifier_result' in result;
-  const result = beside.sidecar('result.json').find(isTrial) ?? beside.sidecar('../result.json').find(isTrial);
-  const rewards = obj(obj(result?.verifier_result).rewards);
-  const values = Object.values(rewards);
-  return { task: result?.task_name, reward: num(rewards.reward) ?? (values.length === 1 ? num(values[0]) : null) };
-}
 
 function headerOf(trajectory: JsonObject): Header {
   const agent = obj(trajectory.agent);

@@ -114,15 +114,26 @@ CREATE TABLE superseded AS
 WITH
   sized AS (FROM states LEFT JOIN state_sizes USING (key)),
   pairs AS (SELECT lesser, fuller, a, b FROM covers JOIN sized a ON a.key = lesser JOIN sized b ON b.key = fuller),
-  read_anew AS (SELECT lesser AS key FROM pairs WHERE a.is_outdated AND NOT b.is_outdated)
+  read_anew AS (SELECT lesser AS key FROM pairs WHERE a.is_outdated AND NOT b.is_outdated),
+  -- The log is as it was, but its run's result file has gone. Only the earlier state has what that file gave.
+  bereft AS (
+    SELECT later.key, earlier.key AS earlier_key
+    FROM (FROM decoded WHERE earlier_state IS NOT NULL AND run_id IS NOT NULL) earlier
+    JOIN (FROM decoded WHERE earlier_state IS NULL AND run_id IS NULL) later USING (file_key, position)
+    LEFT JOIN pairs ON lesser = earlier.key AND fuller = later.key
+    WHERE earlier.digest = later.digest OR (a.n_steps = b.n_steps AND a.id_is_global AND NOT a.is_outdated)
+  )
 FROM read_anew
+UNION
+SELECT key FROM bereft
 UNION
 SELECT lesser FROM pairs
 WHERE (a.n_steps, a.n_tokens) < (b.n_steps, b.n_tokens) AND fuller NOT IN (FROM read_anew)
   -- Copies in two files that share a global id are ranked as in any conversion.
   AND (NOT a.id_is_global OR coalesce(a.earlier_state, b.earlier_state) IS NOT NULL)
 UNION
-SELECT key FROM states WHERE earlier_state IS NOT NULL AND digest IN (SELECT digest FROM states WHERE earlier_state IS NULL);
+SELECT key FROM states WHERE earlier_state IS NOT NULL AND digest IN (SELECT digest FROM states WHERE earlier_state IS NULL)
+  AND key NOT IN (SELECT earlier_key FROM bereft);
 
 DROP TABLE steps;
 DROP TABLE step_texts;

@@ -64,7 +64,23 @@ WITH RECURSIVE
   irreplaceable AS (
     SELECT rank FROM hosts JOIN states USING (key) WHERE is_absent AND key NOT IN (SELECT lesser FROM covers)
   ),
+  -- A harness may keep one run in several formats, with no id in common. The best record stands for the others.
+  in_runs AS (
+    SELECT hosts.*, run_id, format, n_answers
+    FROM hosts JOIN (
+      SELECT key, run_id, format, count(*) AS n_answers
+      FROM (SELECT key, type FROM staged_events) JOIN (SELECT key, run_id, format, relation FROM decoded) USING (key)
+      WHERE run_id IS NOT NULL AND relation IS NULL AND type = 'assistant_message'
+      GROUP BY ALL
+    ) USING (key)
+  ),
   claims AS (
+    SELECT a.rank, b.rank AS better
+    FROM in_runs a JOIN (FROM in_runs QUALIFY rank = min(rank) OVER (PARTITION BY run_id)) b USING (run_id)
+    -- A conversion may split each response in two. A record with fewer still is a fragment, and stands for nothing.
+    WHERE a.format <> b.format AND 2 * b.n_answers >= a.n_answers
+      AND ('conversion' IN (a.origin, b.origin) OR (a.agent = b.agent AND NOT (a.id_is_global AND b.id_is_global)))
+    UNION ALL
     SELECT rank, better FROM equal ANTI JOIN irreplaceable USING (rank)
     UNION ALL
     SELECT stream.rank, log.rank FROM twins JOIN hosts stream USING (key) JOIN hosts log ON log.key = log_key

@@ -49,7 +49,7 @@ export async function resolve(
   const writer = new DatasetWriter(conversion, settings.compression);
 
   await runScript(connection, 'twins', 'duplicates', 'delegation', 'lineage');
-  await runScript(connection, 'inheritance', 'replays', 'family', 'usage', 'totals');
+  await runScript(connection, 'inheritance', 'replays', 'family', 'usage', 'totals', 'runs');
   await createRates(connection, settings.prices);
   const period = 'CREATE TABLE period AS SELECT $1::TIMESTAMPTZ AS since, $2::TIMESTAMPTZ AS until';
   await connection.run(period, [settings.since, settings.until]);

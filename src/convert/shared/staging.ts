@@ -29,6 +29,8 @@ export const FACTS = {
   ending: 'VARCHAR',
   task: 'VARCHAR',
   reward: 'DOUBLE',
+  run_id: 'VARCHAR',
+  run_total_seq: 'INTEGER',
   relation: 'VARCHAR',
   parent_id: 'VARCHAR',
   root_id: 'VARCHAR',

@@ -42,8 +42,10 @@ export async function decodeFile(
     rmSync(path);
     return fd;
   };
+  // The folders that a download or an archive was put in say nothing of it.
+  const place = file.member?.path ?? (file.dataset ? file.name : file.path.replaceAll(sep, '/'));
   const decoder = new FileDecoder(
-    { name: file.name, dataset: file.dataset, neighbours: sidecars, catalog, openSpool },
+    { name: file.name, path: place, dataset: file.dataset, neighbours: sidecars, catalog, openSpool },
     sink,
     (bad) => {
       if (someBadLines.length < MAX_LISTED_BAD_LINES) someBadLines.push(bad);

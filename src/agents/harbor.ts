@@ -1,0 +1,65 @@
+// Harbor runs any agent. It writes `<trial>/result.json`, and the agent leaves whatever it likes in `<trial>/agent/`.
+import { createHash } from 'node:crypto';
+import { posix } from 'node:path';
+import { defineAgent } from '../decode/agent.js';
+import { settingsOf } from '../decode/chat/harness.js';
+import type { LogPlace, Run } from '../decode/run.js';
+import { UUID } from '../decode/session-info.js';
+import { totalTokens, usageOf } from '../decode/usage.js';
+import { count, num, obj, str, without } from '../decode/values.js';
+import type { JsonObject } from '../read/json.js';
+
+/** A job's own `result.json` names no task. */
+const isTrial = (result: JsonObject) => 'task_name' in result || 'verifier_result' in result;
+const TRIAL_ID = new RegExp(`^${UUID}$`, 'i');
+/** Every request again, as token ids. */
+const ROLLOUT = new Set(['rollout_details']);
+
+export const harbor = defineAgent({
+  agent: 'harbor',
+  formats: [],
+  sidecars: [/(?:^|\/)result\.json$/],
+  findRun(log) {
+    for (const path of placesOfResult(log)) {
+      const result = log.beside.sidecar(path).find(isTrial);
+      if (result) return runOf(result, posix.join(posix.dirname(log.name), path));
+    }
+    return null;
+  },
+});
+
+/** Beside each `agent` folder above the log, nearest first. Published trials often have their ATIF file moved or renamed. */
+function placesOfResult({ path, agent }: LogPlace): Set<string> {
+  const places = new Set(agent === 'atif' ? ['result.json', '../result.json'] : []);
+  for (const [depth, folder] of path.split('/').slice(0, -1).reverse().entries())
+    if (folder === 'agent') places.add(`${'../'.repeat(depth + 1)}result.json`);
+  return places;
+}
+
+function runOf(result: JsonObject, place: string): Run {
+  const agent = obj(result.agent_info);
+  const model = obj(agent.model_info);
+  const spent = obj(result.agent_result);
+  const rewards = obj(obj(result.verifier_result).rewards);
+  const values = Object.values(rewards);
+  const total = usageOf({
+    prompt: count(spent, 'n_input_tokens'),
+    cacheRead: count(spent, 'n_cache_tokens'),
+    output: count(spent, 'n_output_tokens'),
+    cost: num(spent.cost_usd),
+  });
+  const known = (value: unknown) => (value === 'unknown' ? null : str(value));
+  // A trial's name ends in random letters, and so stays its own wherever the folder is moved.
+  const identity = [str(result.trial_name) ?? place, str(result.task_name), str(result.started_at)].join('\n');
+  return {
+    id: TRIAL_ID.exec(str(result.id) ?? '')?.[0] ?? createHash('sha256').update(identity).digest('hex').slice(0, 32),
+    task: str(result.task_name),
+    reward: num(rewards.reward) ?? (values.length === 1 ? num(values[0]) : null),
+    metadata: settingsOf({ ...result, agent_result: result.agent_result && without(spent, ROLLOUT) }),
+    program: known(agent.name),
+    version: known(agent.version),
+    model: str(model.name) ?? str(obj(obj(result.config).agent).model_name),
+    provider: str(model.provider),
+    total: totalTokens(total) ? total : null,
+  };
+}
