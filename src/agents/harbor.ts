@@ -2,7 +2,7 @@
 import { createHash } from 'node:crypto';
 import { posix } from 'node:path';
 import { defineAgent } from '../decode/agent.js';
-import { settingsOf } from '../decode/chat/harness.js';
+import { metadataOfRun } from '../decode/chat/harness.js';
 import type { LogPlace, Run } from '../decode/run.js';
 import { UUID } from '../decode/session-info.js';
 import { totalTokens, usageOf } from '../decode/usage.js';
@@ -55,7 +55,7 @@ function runOf(result: JsonObject, place: string): Run {
     id: TRIAL_ID.exec(str(result.id) ?? '')?.[0] ?? createHash('sha256').update(identity).digest('hex').slice(0, 32),
     task: str(result.task_name),
     reward: num(rewards.reward) ?? (values.length === 1 ? num(values[0]) : null),
-    metadata: settingsOf({ ...result, agent_result: result.agent_result && without(spent, ROLLOUT) }),
+    metadata: metadataOfRun({ ...result, agent_result: result.agent_result && without(spent, ROLLOUT) }),
     program: known(agent.name),
     version: known(agent.version),
     model: str(model.name) ?? str(obj(obj(result.config).agent).model_name),

@@ -3,7 +3,7 @@ import { join } from 'node:path';
 import { defineAgent } from '../decode/agent.js';
 import { objectOf } from '../decode/chat/cells.js';
 import { readTurn } from '../decode/chat/dialects.js';
-import { addEach, itemsOf, lineInside, settingsOf, withParsedCalls } from '../decode/chat/harness.js';
+import { addEach, itemsOf, lineInside, metadataOfRun, withParsedCalls } from '../decode/chat/harness.js';
 import type { Message } from '../decode/chat/message.js';
 import { exitCode } from '../decode/chat/outcome.js';
 import { Transcript } from '../decode/chat/transcript.js';
@@ -11,9 +11,10 @@ import type { Conversation } from '../decode/conversation.js';
 import type { EventFields } from '../decode/event.js';
 import type { Header } from '../decode/header.js';
 import { labelsOf } from '../decode/labels.js';
+import { readReply } from '../decode/requests/api.js';
 import type { Ending } from '../decode/session-info.js';
 import { NO_USAGE, totalTokens, type Usage } from '../decode/usage.js';
-import { BadRecord, contentOf, list, num, obj, objects, str, toolInput } from '../decode/values.js';
+import { BadRecord, num, obj, objects, str, toolInput } from '../decode/values.js';
 import { plainName } from '../read/compressed-names.js';
 import type { JsonObject } from '../read/json.js';
 
@@ -57,7 +58,7 @@ function headerOf(run: JsonObject, path: string): Header {
     task: labels.task ?? /(?:^|\/)([^/]+)\/\1\.traj\.json$/.exec(plainName(path))?.[1],
     reward: labels.reward,
     model: str(obj(config.model).model_name) ?? labels.model,
-    metadata: settingsOf(run, ['messages']),
+    metadata: metadataOfRun(run, ['messages']),
     // Any other status is the name of an exception.
     ending: ENDINGS.has(status) ? (ENDINGS.get(status) ?? null) : 'error',
   };
@@ -85,7 +86,7 @@ class Run {
     const line = lineInside(chat);
     addEach(chat, itemsOf(messages), (raw) => {
       chat.at({ line, timestamp: obj(raw.extra).timestamp ?? raw.timestamp });
-      this.add(asChatMessage(raw));
+      this.add(raw);
     });
     chat.messages.endResponse();
     // Responses with tokens and no cost of their own will be given an estimate, which the total must not repeat.
@@ -100,7 +101,7 @@ class Run {
   private add(raw: JsonObject): void {
     const { chat, transcript } = this;
     const extra = obj(raw.extra);
-    const message = readTurn(raw);
+    const message = read(raw);
     const text = message.content_text ?? '';
     const isWaiting = chat.messages.openCalls.length > 0;
     const answer = (fields: EventFields) => {
@@ -128,10 +129,9 @@ class Run {
 
   private addResponse(raw: JsonObject, message: Message): void {
     const extra = obj(raw.extra);
-    const [choice] = objects(obj(extra.response).choices);
-    message.response = this.counted(extra, message.response);
-    if (choice?.finish_reason === 'length') message.response.stop_reason = 'length';
-    message.thinking ??= str(obj(choice?.message).reasoning_content) ?? str(obj(choice?.message).reasoning);
+    const reply = extra.response ? readReply(extra.response) : message;
+    message.response = this.counted(extra, reply.response);
+    message.thinking ??= reply.thinking;
     // The pattern that finds a command can be configured, and only fences are known to `Transcript`.
     const isUnfenced = !message.calls.length && !message.content_text?.includes('```');
     const calls = (isUnfenced ? objects(extra.actions) : []).map(({ command }) => ({
@@ -146,9 +146,7 @@ class Run {
   /** Version 2 leaves a response that it could not parse out of the messages, though it was paid for. */
   private addRefusedResponse(extra: JsonObject): void {
     if (!extra.response) return;
-    const reply = obj(extra.response);
-    const { response } = readTurn(asChatMessage(reply.object === 'response' ? reply : { role: 'assistant', extra }));
-    const fields = this.counted(extra, response);
+    const fields = this.counted(extra, readReply(extra.response).response);
     const model = fields.model ?? this.chat.model;
     this.chat.session.add('usage', { ...fields, subtype: 'format_error', model, stop_reason: null });
   }
@@ -167,26 +165,8 @@ function verdictOf({ returncode, exception_info }: JsonObject): EventFields {
 }
 
 /** With the Responses API, each whole response and each `function_call_output` stands in the list of messages. */
-function asChatMessage(raw: JsonObject): JsonObject {
-  const { extra } = raw;
-  if (raw.type === 'function_call_output')
-    return { role: 'tool', tool_call_id: raw.call_id, content: raw.output, extra };
-  if (raw.object !== 'response') return raw;
-  const items = (type: string) => objects(raw.output).filter((item) => item.type === type);
-  const { input_tokens, input_tokens_details, output_tokens, output_tokens_details, cost } = obj(raw.usage);
-  const usage = {
-    prompt_tokens: input_tokens,
-    prompt_tokens_details: input_tokens_details,
-    completion_tokens: output_tokens,
-    completion_tokens_details: output_tokens_details,
-    cost,
-  };
-  return {
-    role: 'assistant',
-    content: items('message').flatMap(({ content }) => content),
-    reasoning: contentOf(items('reasoning').flatMap((item) => [...list(item.summary), ...list(item.content)]))
-      .content_text,
-    tool_calls: items('function_call').map((call) => ({ ...call, id: call.call_id ?? call.id })),
-    extra: { ...obj(extra), response: { id: raw.id, model: raw.model, service_tier: raw.service_tier, usage } },
-  };
+function read(raw: JsonObject): Message {
+  if (raw.object === 'response') return readReply(raw);
+  const isOutput = raw.type === 'function_call_output';
+  return readTurn(isOutput ? { role: 'tool', tool_call_id: raw.call_id, content: raw.output } : raw);
 }

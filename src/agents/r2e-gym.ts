@@ -2,7 +2,7 @@
 import { defineAgent } from '../decode/agent.js';
 import { objectOf } from '../decode/chat/cells.js';
 import { functionTags } from '../decode/chat/conventions.js';
-import { addEach, itemsOf, settingsOf } from '../decode/chat/harness.js';
+import { addEach, itemsOf, metadataOfRun } from '../decode/chat/harness.js';
 import { emptyMessage } from '../decode/chat/message.js';
 import { eachRow } from '../decode/chat/row.js';
 import { Transcript } from '../decode/chat/transcript.js';
@@ -38,7 +38,7 @@ function headerOf(row: JsonObject): Header {
     reward,
     model: str(objectOf(row.agent_args).llm_name) ?? model,
     gitRepo: objectOf(row.ds).repo,
-    metadata: settingsOf({ ...row, env_args }, [...LISTS, 'problem_statement']),
+    metadata: metadataOfRun({ ...row, env_args }, [...LISTS, 'problem_statement']),
     ending: reason === 'agent' ? 'completed' : reason.includes('error') ? 'error' : reason ? 'open' : null,
   };
 }

@@ -3,7 +3,7 @@ import { defineAgent } from '../decode/agent.js';
 import { objectOf } from '../decode/chat/cells.js';
 import { commandCall, functionTags } from '../decode/chat/conventions.js';
 import { readTurn } from '../decode/chat/dialects.js';
-import { addEach, lineInside, settingsOf, withParsedCalls } from '../decode/chat/harness.js';
+import { addEach, lineInside, metadataOfRun, withParsedCalls } from '../decode/chat/harness.js';
 import { Transcript } from '../decode/chat/transcript.js';
 import type { Conversation } from '../decode/conversation.js';
 import type { Header } from '../decode/header.js';
@@ -52,7 +52,7 @@ function headerOf(run: JsonObject, path: string): Header {
     task: labels.task ?? /([^/]+)\.traj$/.exec(plainName(path))?.[1] ?? obj(config.problem_statement).id,
     reward: labels.reward,
     model: str(obj(obj(config.agent).model).name) ?? labels.model ?? inFolder,
-    metadata: settingsOf(run, LISTS),
+    metadata: metadataOfRun(run, LISTS),
     ending: endingOf(str(info.exit_status) ?? ''),
   };
 }

@@ -102,7 +102,7 @@ describe('mini-swe-agent', () => {
     const usage = { input_tokens: 90, input_tokens_details: { cached_tokens: 60 }, output_tokens: 8 };
     const output = [
       { type: 'reasoning', summary: [{ type: 'summary_text', text: 'Hm.' }] },
-      { type: 'message', content: [{ type: 'output_text', text: 'Looking.' }] },
+      { type: 'message', role: 'assistant', content: [{ type: 'output_text', text: 'Looking.' }] },
       { type: 'function_call', id: 'fc_1', call_id: 'c1', name: 'bash', arguments: '{"command":"ls"}' },
     ];
     const { events, badLines } = await run([

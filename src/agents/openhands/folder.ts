@@ -1,6 +1,6 @@
 // A conversation kept as a folder with a file for each event. The first file reads the rest as its sidecars.
 import { posix } from 'node:path';
-import { settingsOf } from '../../decode/chat/harness.js';
+import { metadataOfRun } from '../../decode/chat/harness.js';
 import type { Log } from '../../decode/log.js';
 import type { LogFile } from '../../decode/log-file.js';
 import { obj, str } from '../../decode/values.js';
@@ -43,7 +43,7 @@ export function readFolder(event: JsonObject, log: Log): boolean {
     title: state.title,
     cwd: obj(state.workspace).working_dir,
     model: obj(obj(state.agent).llm).model,
-    metadata: settingsOf(state, ['id', 'stats']),
+    metadata: metadataOfRun(state, ['id', 'stats']),
   };
   const chat = log.session(header, { format: pattern === SDK_FILE ? 'openhands-sdk-folder' : 'openhands-folder' });
   const add = eventsInto(chat, new Spend(metricsIn(state.stats)));

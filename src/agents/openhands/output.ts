@@ -1,7 +1,7 @@
 // `output.jsonl` of a benchmark: a line for each run, with its events in `history`.
 import { defineFormat } from '../../decode/agent.js';
 import { objectOf } from '../../decode/chat/cells.js';
-import { addEach, itemsOf, lineInside, settingsOf } from '../../decode/chat/harness.js';
+import { addEach, itemsOf, lineInside, metadataOfRun } from '../../decode/chat/harness.js';
 import { eachRow } from '../../decode/chat/row.js';
 import type { Conversation } from '../../decode/conversation.js';
 import { type Header, INCIDENTS } from '../../decode/header.js';
@@ -45,7 +45,7 @@ function headerOf(row: JsonObject): Header {
     reward: reward ?? (verdict === undefined ? null : Number(verdict)),
     model: valueAt(row, 'metadata.llm_config.model') ?? valueAt(row, 'metadata.llm.model') ?? model,
     gitRepo: valueAt(row, 'instance.repo'),
-    metadata: settingsOf({ ...row, metrics }, ['history', 'instruction']),
+    metadata: metadataOfRun({ ...row, metrics }, ['history', 'instruction']),
   };
 }
 

@@ -34,7 +34,7 @@ const HIDDEN_VARIABLE = /key|token|secret|pass|auth|cookie|cred/i;
 const MAX_DEPTH = 64;
 
 /** As `metadataOf`, for a record that holds the harness's settings: without credentials, or messages at any depth. */
-export function settingsOf(record: JsonObject, without: readonly string[] = []): JsonObject {
+export function metadataOfRun(record: JsonObject, without: readonly string[] = []): JsonObject {
   return cleaned(metadataOf(record, without), CREDENTIAL, 0) as JsonObject;
 }
 
