@@ -90,7 +90,7 @@ const KINDS = [
 
 type Kind = (typeof KINDS)[number][0] | undefined;
 
-const kindOf = (row: JsonObject): Kind => KINDS.find(([, pattern]) => pattern.test(`${row.turn_type}`))?.[0];
+const kindOf = (row: JsonObject): Kind => KINDS.find(([, pattern]) => pattern.test(str(row.turn_type) ?? ''))?.[0];
 
 /** The model's rows in a row are one response. Each may repeat that response's counts, so the largest are taken. */
 function addPart(row: JsonObject, kind: Kind, chat: Conversation, goesOn: boolean): void {

@@ -129,6 +129,7 @@ const RECORDED = [
   'seed',
   'sample',
   'perTurn',
+  'calls',
   'thinking',
   'maskFailedCalls',
   'maxTokens',

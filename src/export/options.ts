@@ -2,6 +2,7 @@ import { badOption, invalidValue } from '../errors.js';
 
 export const EXPORT_FORMATS = ['trl', 'openai', 'sharegpt', 'kto', 'dpo', 'atif', 'sts', 'tables'] as const;
 export const DEDUP_LEVELS = ['exact', 'near'] as const;
+export const CALL_FORMS = ['structured', 'text'] as const;
 export const GROUPINGS = ['family', 'repo', 'task'] as const;
 
 export type ExportFormat = (typeof EXPORT_FORMATS)[number];
@@ -35,6 +36,8 @@ export interface ExportOptions {
   sample?: number | undefined;
   /** One example for each response, instead of one for each context window. */
   perTurn?: boolean | undefined;
+  /** `text` gives calls that the model wrote into its text as it wrote them, and their results as user turns. */
+  calls?: (typeof CALL_FORMS)[number] | undefined;
   /** False leaves reasoning out. */
   thinking?: boolean | undefined;
   /** Keep a response with a failed call as context, and do not train on it. */
@@ -64,6 +67,7 @@ export const hasRows = (format: ExportFormat) => format === 'dpo' || CHAT.includ
 const FORMATS_THAT_TAKE = {
   label: ['kto'],
   perTurn: CHAT,
+  calls: [...CHAT, 'dpo'],
   maskFailedCalls: CHAT,
   maxTokens: [...CHAT, 'dpo'],
 } satisfies Partial<Record<keyof ExportOptions, readonly ExportFormat[]>>;
@@ -79,6 +83,7 @@ export function checkedSettings(options: ExportOptions): ExportSettings {
   const { format = 'trl', seed = 0, dedup, groupBy, split } = options;
   checkChoice('format', format, EXPORT_FORMATS);
   if (typeof dedup !== 'boolean') checkChoice('dedup', dedup, DEDUP_LEVELS);
+  checkChoice('calls', options.calls, CALL_FORMS);
   checkChoice('groupBy', groupBy, GROUPINGS);
   for (const [name, least] of Object.entries({ seed: 0, sample: 1, maxTokens: 1 })) {
     const value = options[name as 'seed' | 'sample' | 'maxTokens'] ?? least;

@@ -85,7 +85,7 @@ export async function writePairs(exporter: Exporter, writer: ExportWriter, budge
       best = { session, isPaired: false };
       continue;
     }
-    const pair = pairOf(best.session, session);
+    const pair = pairOf(best.session, session, exporter.settings);
     const sides = pair ? [pair.chosen, pair.rejected] : [];
     const isTooLong =
       pair &&

@@ -175,6 +175,7 @@ export const OPTIONS = {
     seed: NUMBER,
     sample: NUMBER,
     perTurn: FLAG,
+    calls: TEXT,
     thinking: FLAG,
     maskFailedCalls: FLAG,
     keepSecrets: FLAG,

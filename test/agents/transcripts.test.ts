@@ -36,9 +36,12 @@ describe('function tags', () => {
   });
 
   test('keep what was written', async () => {
-    const written = `<think>Hm</think>${ls}`;
-    const { events } = await decode([{ messages: [user('Fix it'), assistant(written)] }]);
-    expect(events[1]).toMatchObject({ thinking: 'Hm', details: JSON.stringify({ written }), stop_reason: 'tool_use' });
+    const { events } = await decode([{ messages: [user('Fix it'), assistant(`<think>Hm</think>${ls}`)] }]);
+    expect(events[1]).toMatchObject({
+      thinking: 'Hm',
+      details: JSON.stringify({ written: ls }),
+      stop_reason: 'tool_use',
+    });
   });
 
   test.each([

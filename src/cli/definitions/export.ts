@@ -1,5 +1,5 @@
 import { type Command, InvalidArgumentError } from 'commander';
-import { DEDUP_LEVELS, EXPORT_FORMATS, GROUPINGS } from '../../export/options.js';
+import { CALL_FORMS, DEDUP_LEVELS, EXPORT_FORMATS, GROUPINGS } from '../../export/options.js';
 import { choice, dataCommand, jsonFlag, redactFlag, repeated, secretsFlag, wholeNumber } from '../flags.js';
 
 function shares(value: string): Record<string, number> {
@@ -33,6 +33,7 @@ export function defineExportCommands(program: Command): void {
       .addOption(redactFlag())
       .addOption(secretsFlag('redact').implies({ redact: true }))
       .option('--per-turn', 'one example for each response, not each context window')
+      .addOption(choice('--calls <form>', 'how to give calls that were written in text', CALL_FORMS, 'structured'))
       .option('--no-thinking', 'leave out reasoning')
       .option('--mask-failed-calls', 'keep responses whose call failed as context only')
       .option('--max-tokens <n>', 'cut examples back to this length', wholeNumber)

@@ -30,7 +30,7 @@ export class Transcript {
   private readonly announced = new Set<Convention>();
   private followed: Convention | null = null;
   /** The latest response, if its text may hold calls and only the reply can tell. */
-  private doubtful: { response: Event; text: string; written: string } | null = null;
+  private doubtful: { response: Event; text: string } | null = null;
   private hasPrompt = false;
   private hasResponse = false;
   private previousRole: string | null = null;
@@ -113,7 +113,7 @@ export class Transcript {
     this.hasResponse = true;
     // A harness that takes structured calls runs nothing else, whatever its prompt quotes.
     if (hasCalls) this.announced.clear();
-    this.doubtful = hasCalls || !text ? null : { response: this.chat.lastResponse as Event, text, written };
+    this.doubtful = hasCalls || !text ? null : { response: this.chat.lastResponse as Event, text };
     this.settleDoubt(null);
   }
 
@@ -129,7 +129,7 @@ export class Transcript {
       if (!found || !(isKnown || found.isUnmistakable)) continue;
       this.followed = convention;
       this.doubtful = null;
-      this.takeCalls(doubtful.response, convention, found, doubtful.written);
+      this.takeCalls(doubtful.response, convention, found, doubtful.text);
       return;
     }
   }
@@ -141,7 +141,7 @@ export class Transcript {
     written: string,
   ): void {
     const { messages } = this.chat;
-    // An export can then give the harness's own text in place of structured calls.
+    // For `export --calls text`. Reasoning is not in it, so that `--no-thinking` leaves none behind.
     Object.assign(response, { content_text: prose || null, details: toJson({ written }) });
     for (const call of calls) messages.addCall(response, { subtype: name, ...call });
     if (answersBatch) messages.openCalls = messages.openCalls.slice(-1);

@@ -2,6 +2,7 @@ import type { LoadedSession } from '../load/sessions.js';
 import { stepsOf } from '../load/steps.js';
 import type { ExportSettings } from '../options.js';
 import { type ExportReport, type ResponseReason, tally } from '../report.js';
+import { asWritten } from './as-written.js';
 import type { TokenBudget } from './token-budget.js';
 import { type OfferedTools, toolsOf } from './tools.js';
 import { type AssistantTurn, answered, type ChatMessage, isTurn, trainingChatOf } from './training-chat.js';
@@ -26,13 +27,14 @@ export class Examples {
   ) {}
 
   *of(session: LoadedSession): Generator<Example> {
-    const { perTurn, format, maskFailedCalls } = this.settings;
+    const { perTurn, format, calls, maskFailedCalls } = this.settings;
     const own = session.events.filter(({ is_replay }) => !is_replay);
     const responses = own.filter(({ type }) => type === 'assistant_message');
     const fates = new Map<number, ResponseReason | null>(
       responses.map(({ seq, is_active }) => [seq, is_active ? 'withdrawn' : 'abandoned_branch']),
     );
-    for (const window of windowsOf(session.events)) {
+    for (const stored of windowsOf(session.events)) {
+      const window = calls === 'text' ? asWritten(stored) : stored;
       const { messages, leftOut } = trainingChatOf(window, maskFailedCalls);
       const tools = toolsOf(window.toolLists, window.events);
       for (const [seq, reason] of leftOut) fates.set(seq, reason);

@@ -1,4 +1,6 @@
 import type { LoadedSession } from '../load/sessions.js';
+import type { ExportSettings } from '../options.js';
+import { asWritten } from './as-written.js';
 import { type OfferedTools, toolsOf } from './tools.js';
 import { type AssistantTurn, answered, type ChatMessage, isTurn, trainingChatOf } from './training-chat.js';
 import { windowsOf } from './windows.js';
@@ -10,8 +12,9 @@ export interface Pair {
   tools: OfferedTools;
 }
 
-function firstWindow(session: LoadedSession) {
-  const [window] = windowsOf(session.events);
+function firstWindow(session: LoadedSession, calls?: ExportSettings['calls']) {
+  const [stored] = windowsOf(session.events);
+  const window = stored && calls === 'text' ? asWritten(stored) : stored;
   return window && { ...window, messages: trainingChatOf(window).messages };
 }
 
@@ -27,8 +30,8 @@ export function promptOf(session: LoadedSession): string | null {
 }
 
 /** The first responses in which two sessions differ, if all that the model saw before them is the same. */
-export function pairOf(better: LoadedSession, worse: LoadedSession): Pair | null {
-  const [a, b] = [firstWindow(better), firstWindow(worse)];
+export function pairOf(better: LoadedSession, worse: LoadedSession, { calls }: ExportSettings): Pair | null {
+  const [a, b] = [firstWindow(better, calls), firstWindow(worse, calls)];
   if (!a || !b) return null;
   for (const [index, chosen] of a.messages.entries()) {
     const rejected = b.messages[index];

@@ -62,7 +62,8 @@ function idAsSent({ tool_call_id, tool_name }: SessionEvent): string {
 }
 
 function turnOf({ event, calls }: Step, isFresh: boolean, maskFailedCalls: boolean): AssistantTurn {
-  const hasFailed = maskFailedCalls && calls.some(({ result }) => result?.outcome === 'error');
+  const hasFailed =
+    maskFailedCalls && [event, ...calls.map(({ result }) => result)].some((one) => one?.outcome === 'error');
   return {
     role: 'assistant',
     seq: event.seq,

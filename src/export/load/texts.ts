@@ -33,13 +33,15 @@ function headerAt(bytes: Buffer, start: number) {
   return { key, seq, images, lengths, body: at, end: lengths.reduce<number>((sum, length) => sum + (length ?? 0), at) };
 }
 
-/** Copies the text of the sessions in `wanted`, and makes the table `runs`. Without `allDetails` only tool lists' are. */
+/** Copies the text of the sessions in `wanted`, and makes the table `runs`. Without `allDetails`, only the details that examples show are. */
 export async function copyTexts(exporter: Exporter, wanted: string, allDetails: boolean): Promise<void> {
+  const isShown = `starts_with(details, '{"tools"')
+    OR (${exporter.settings.calls === 'text'} AND starts_with(details, '{"written"'))`;
   await exporter.run(`
     CREATE TABLE text_keys AS SELECT session_id, row_number() OVER () AS key FROM (${wanted});
     COPY (
       SELECT encode(${RECORD})
-      FROM (SELECT * REPLACE (CASE WHEN ${allDetails} OR starts_with(details, '{"tools"') THEN details END AS details) FROM content)
+      FROM (SELECT * REPLACE (CASE WHEN ${allDetails} OR ${isShown} THEN details END AS details) FROM content)
       JOIN text_keys USING (session_id)
     ) TO ${literal(exporter.scratch(FILE))} (FORMAT blob, PRESERVE_ORDER false)`);
   const index = exporter.scratch('runs.jsonl');
