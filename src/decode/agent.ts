@@ -27,6 +27,8 @@ export interface Format extends Variant {
   detect(record: JsonObject): Claim;
   /** Recognizes the start of a document that does not parse, so that it is reported as failed rather than skipped. */
   signature?: RegExp | undefined;
+  /** For a log that is not JSON: how its file starts. It then gets each line of the file as `{ text }`. */
+  textStart?: RegExp | undefined;
   /** The keys of lists that can outgrow memory. Read those with `each` alone. */
   longLists?: readonly string[] | undefined;
   open: Open;
@@ -53,6 +55,8 @@ export interface AgentFacts {
   locations?(machine: Machine): string[];
   /** The paths of files that its decoders read beside a log, so that a download brings them first. */
   sidecars?: readonly RegExp[];
+  /** The paths of logs that a download would otherwise rule out by their extension. */
+  logPaths?: RegExp;
   /** The names of logs that share a session's folder and look at each other. */
   siblings?: RegExp;
   /** How to read its SQLite database, if it keeps sessions in one. */
@@ -75,6 +79,7 @@ export function defineFormat<State = undefined>(definition: FormatDefinition<Sta
   const { agent, format, origin, copiesAreFaithful, records, label, signature, longLists } = definition;
   return {
     ...{ agent, format, origin, copiesAreFaithful, records, label, signature, longLists },
+    textStart: definition.textStart,
     detect: (record) => definition.detect(record),
     open: 'open' in definition ? (log) => definition.open(log) : decoderOf(definition),
   };

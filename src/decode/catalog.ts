@@ -50,6 +50,12 @@ export class Catalog {
     return this.runFinders.reduce<Run | null>((run, find) => run ?? find(log), null);
   }
 
+  /** The format that takes a file as lines of text, if its first bytes show one. */
+  textFormat(head: string): Format | undefined {
+    const start = head.replace(/^\xef\xbb\xbf/, '');
+    return this.formats.find(({ textStart }) => textStart?.test(start));
+  }
+
   /** The format that a file's first bytes suggest. */
   suspect(head: string): Format | undefined {
     return this.formats.find(({ signature }) => signature?.test(head));

@@ -3,6 +3,7 @@ import type { Bytes } from '../read/bytes.js';
 import { DamagedData } from '../read/expansion.js';
 import type { JsonObject } from '../read/json.js';
 import { openLists } from '../read/large-record.js';
+import { LineReader } from '../read/line-reader.js';
 import { type RecordHandler, RecordReader } from '../read/record-reader.js';
 import { binaryKind, type Unpacked, unpack } from '../read/unpack.js';
 import type { Format } from './agent.js';
@@ -45,7 +46,7 @@ export class FileDecoder implements LogFile, RecordHandler {
   line = 0;
   lastLine = 0;
 
-  private readonly reader: RecordReader;
+  private reader: RecordReader | LineReader;
   private running: { format: Format; log: Log; push(record: JsonObject): void } | null = null;
   /** Records that came before any format was known. The first decoder gets them. */
   private early: { record: JsonObject; line: number }[] = [];
@@ -94,6 +95,11 @@ export class FileDecoder implements LogFile, RecordHandler {
 
   async *decodeUnpacked({ head, bytes }: Unpacked): AsyncGenerator<void, void> {
     const kind = binaryKind(head);
+    const textFormat = kind ? undefined : this.catalog.textFormat(head);
+    if (textFormat) {
+      this.start(textFormat);
+      this.reader = new LineReader((record, line) => this.deliver(record, line, line));
+    }
     let damage: string | undefined;
     try {
       for await (const chunk of bytes) {

@@ -9,6 +9,7 @@ import type { Filter } from '../filter.js';
 // A test holds these against what decoders ask for in the samples.
 const SIDECARS = AGENTS.flatMap(({ sidecars }) => sidecars ?? []);
 const SIBLINGS = AGENTS.flatMap(({ siblings }) => siblings ?? []);
+const LOG_PATHS = AGENTS.flatMap(({ logPaths }) => logPaths ?? []);
 
 const isSibling = (path: string) => SIBLINGS.some((name) => name.test(posix.basename(plainName(path))));
 
@@ -27,7 +28,7 @@ export function sessionFolders(paths: readonly string[]): (path: string) => stri
 }
 
 export function cannotBeLog(path: string): boolean {
-  return NEVER_LOGS.test(path) && !isSidecar(path);
+  return NEVER_LOGS.test(path) && !isSidecar(path) && !LOG_PATHS.some((pattern) => pattern.test(path));
 }
 
 export const HOLDS_TABLES = 'it holds converted tables, not logs. Query it by itself, with sql, stats or inspect';
