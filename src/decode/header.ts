@@ -21,6 +21,8 @@ export interface Header {
   relation?: Relation | null | undefined;
   /** The parent's event at which it began. */
   parentSeq?: number | null;
+  /** The same, as the id of the parent's call. */
+  parentCallId?: unknown;
   rootId?: unknown;
   ending?: Ending | null;
   task?: unknown;
@@ -80,6 +82,7 @@ export function infoOf(header: Header): Partial<SessionInfo> {
   if ('reward' in header) info.reward = num(header.reward);
   if ('parentSeq' in header) info.parent_seq = header.parentSeq ?? null;
   if (isObject(header.metadata)) info.metadata = header.metadata;
+  if ('parentCallId' in header) info.parent_call_id = str(header.parentCallId);
   if (header.ending) info.ending = header.ending;
   if (parent_id) info.parent_id = parent_id;
   if (isKnown || parent_id) info.relation = isKnown ? (header.relation as Relation | null) : 'subagent';
