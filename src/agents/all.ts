@@ -1,13 +1,17 @@
 // Every built-in agent. Their order does not matter.
 
 export { adp } from './adp.js';
+export { aider } from './aider.js';
+export { amp } from './amp.js';
 export { atif } from './atif/index.js';
 export { claudeCode } from './claude-code/index.js';
+export { cline } from './cline/index.js';
 export { codex } from './codex/index.js';
 export { copilotCli } from './copilot-cli/index.js';
 export { cursor } from './cursor.js';
 export { dataclaw } from './dataclaw.js';
 export { deepseekHarness } from './deepseek-harness/index.js';
+export { droid } from './droid.js';
 export { geminiCli } from './gemini-cli/index.js';
 export { goose } from './goose.js';
 export { harbor } from './harbor.js';
@@ -25,6 +29,7 @@ export { otel } from './otel/index.js';
 export { pi } from './pi/index.js';
 export { ohMyPi } from './pi/oh-my-pi.js';
 export { openclaw } from './pi/openclaw.js';
+export { qwenCode } from './qwen-code/index.js';
 export { r2eGym } from './r2e-gym.js';
 export { rows } from './rows/index.js';
 export { sts } from './sts.js';

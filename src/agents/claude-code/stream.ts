@@ -24,6 +24,8 @@ export const claudeCodeStream = defineFormat({
   detect: (record) =>
     typeof record.session_id === 'string' &&
     !('sessionId' in record) &&
+    // Qwen Code and Amp print the same lines.
+    !('qwen_code_version' in record || record.session_id.startsWith('T-')) &&
     (record.type === 'system' || record.type === 'result'
       ? typeof record.subtype === 'string'
       : (record.type === 'assistant' || record.type === 'user') && isObject(record.message)),

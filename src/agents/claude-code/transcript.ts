@@ -3,7 +3,7 @@ import { defineFormat } from '../../decode/agent.js';
 import { INCIDENTS } from '../../decode/header.js';
 import type { Log } from '../../decode/log.js';
 import { uuidInFileName } from '../../decode/session-info.js';
-import { str } from '../../decode/values.js';
+import { obj, str } from '../../decode/values.js';
 import { plainName } from '../../read/compressed-names.js';
 import { isObject, type JsonObject } from '../../read/json.js';
 import { Bookkeeping, isBookkeeping } from './bookkeeping.js';
@@ -18,12 +18,15 @@ const isChainRecord = (record: JsonObject) =>
   'parentUuid' in record ||
   ((record.type === 'user' || record.type === 'assistant') && 'sessionId' in record && isObject(record.message));
 
+/** Qwen Code writes the same envelope. */
+const holdsGeminiContent = (record: JsonObject) => 'systemPayload' in record || 'parts' in obj(record.message);
+
 export const claudeCodeTranscript = defineFormat({
   format: 'claude-code-transcript',
   records: INCIDENTS,
   detect: (record) =>
     isChainRecord(record)
-      ? typeof record.type === 'string' && ('uuid' in record || 'sessionId' in record)
+      ? typeof record.type === 'string' && ('uuid' in record || 'sessionId' in record) && !holdsGeminiContent(record)
       : isBookkeeping(record) && ('sessionId' in record || 'leafUuid' in record || 'snapshot' in record),
   open(log) {
     const transcript = new Transcript(log);

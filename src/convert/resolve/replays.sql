@@ -56,6 +56,9 @@ WITH RECURSIVE
     SELECT key, owner_key FROM copies
     UNION
     SELECT key, parent_key FROM parents WHERE relation = 'continuation'
+    UNION
+    -- Droid's responses have no counts to prove a copy by, but a fork keeps their ids and times.
+    SELECT key, parent_key FROM parents SEMI JOIN (FROM named WHERE agent = 'droid') USING (key) WHERE relation = 'fork'
   ),
   suspect_events AS (
     SELECT key, seq, prev_seq, cause_seq, type, event_id, timestamp, is_inherited

@@ -13,7 +13,7 @@ CREATE TABLE twins AS
 WITH sessions AS (
   SELECT
     key, ancestor_of(agent) AS agent, created_at, source_dataset, source_file, position,
-    format IN ('kimi-stream', 'copilot-stream', 'pi-subagent-transcript') AS is_stream, id_is_global,
+    format IN ('cline-stream', 'kimi-stream', 'copilot-stream', 'pi-subagent-transcript') AS is_stream, id_is_global,
     if(format = 'pi-subagent-transcript', log_id, run_of(source_file)) AS run
   FROM staged_sessions JOIN (SELECT file_key, source_dataset, source_file, status FROM staged_files) USING (file_key)
   WHERE status = 'converted' AND key = host_key
@@ -24,8 +24,17 @@ marked AS (
     SELECT s.*, seq, is_inherited, unnest(CASE type
       WHEN 'tool_call' THEN [random_id(tool_call_id) || ' ' || tool_name]
       ELSE [random_id(response_id), run || ' ' || concat_ws(' ', input_tokens, cache_read_tokens, output_tokens)]
+        -- Cline keeps no response ids, so it takes the same prompt and answer in the same ten seconds, however those are cut.
+        || [
+          CASE WHEN agent = 'cline' THEN concat_ws(' ', cache_read_tokens, cache_write_tokens, n_chars, shift)
+            || ' ' || input_tokens || ' ' || (epoch_ms(timestamp) + shift) // 10000 END
+          FOR shift IN [0, 5000]
+        ]
     END) AS mark
-    FROM (SELECT key, seq, type, is_inherited, tool_call_id, tool_name, response_id, COLUMNS('_tokens$') FROM staged_events)
+    FROM (
+      SELECT key, seq, type, timestamp, n_chars, is_inherited, tool_call_id, tool_name, response_id, COLUMNS('_tokens$')
+      FROM staged_events
+    )
     JOIN sessions s USING (key)
     WHERE type IN ('tool_call', 'assistant_message')
   )
