@@ -68,7 +68,7 @@ class Passages {
     const own = text.slice(mark?.length).trimEnd();
     const speaker = this.passage?.speaker;
     // A blank line comes before the model's text.
-    const followsOwn = speaker === 'aider' || speaker === 'person';
+    const followsOwn = !this.isInMessage && (speaker === 'aider' || speaker === 'person');
     const isSure = isEnded || (this.hasSpaces ? followsOwn || SPEND.test(own) : !this.isInFence);
     if (mark && isSure) {
       const isAider = mark.startsWith('>');
@@ -76,7 +76,7 @@ class Passages {
       this.isInMessage = isAider && !isEnded && (this.hasSpaces || SPEND.test(own));
       this.add(isAider ? 'aider' : 'person', own, line);
     } else if (this.isInMessage && (this.hasSpaces || text)) {
-      this.isInMessage = !isEnded;
+      this.isInMessage = !/\S {2}$/.test(text.slice(-3));
       this.add('aider', text.trimEnd(), line);
     } else if (text.trim() || speaker === 'model') {
       if (text.startsWith('```')) this.isInFence = !this.isInFence;

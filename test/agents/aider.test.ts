@@ -41,7 +41,7 @@ test("an architect's answer that is passed to the editor is no prompt", async ()
 
 test("Aider's messages of several lines are not the model's, and its report may take two", async () => {
   const found = await decode(
-    `${START}#### /run make  \n> make: stopped\n\nin tides.c  \n\n#### Why?  \n\n<think>Hm.</think>\nA typo.\n\n` +
+    `${START}#### /run make  \n> make: stopped\n    \n#### Errors\n\nin tides.c  \n\n#### Why?  \n\n<think>Hm.</think>\nA typo.\n\n` +
       '> Tokens: 12k sent, 2.0k cache write, 9.0k cache hit, 1,040 received.\nCost: $0.02 message, $0.31 session.  \n',
   );
   expect(said(found)).toEqual([
