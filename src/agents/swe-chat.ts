@@ -6,7 +6,7 @@ import type { Conversation } from '../decode/conversation.js';
 import { metadataOf } from '../decode/labels.js';
 import type { Log } from '../decode/log.js';
 import { totalTokens, usageOf } from '../decode/usage.js';
-import { count, num, str, toolInput } from '../decode/values.js';
+import { count, detailsOf, num, str, toolInput } from '../decode/values.js';
 import type { JsonObject } from '../read/json.js';
 
 interface Turn {
@@ -92,6 +92,18 @@ type Kind = (typeof KINDS)[number][0] | undefined;
 
 const kindOf = (row: JsonObject): Kind => KINDS.find(([, pattern]) => pattern.test(str(row.turn_type) ?? ''))?.[0];
 
+const DECODED =
+  /^(?:session_id|agent|repo_id|user_id|checkpoint_pk|strategy|role|content|timestamp|model|turn_\w+|tool_\w+|\w+_tokens)$/;
+
+/** What the dataset's authors say of a turn, such as a prompt's intent. */
+const labelsOf = (row: JsonObject) =>
+  detailsOf(
+    metadataOf(
+      row,
+      Object.keys(row).filter((key) => DECODED.test(key)),
+    ),
+  );
+
 /** The model's rows in a row are one response. Each may repeat that response's counts, so the largest are taken. */
 function addPart(row: JsonObject, kind: Kind, chat: Conversation, goesOn: boolean): void {
   const usage = usageOf({
@@ -101,7 +113,12 @@ function addPart(row: JsonObject, kind: Kind, chat: Conversation, goesOn: boolea
     output: count(row, 'output_tokens'),
   });
   const isFuller = totalTokens(usage) > totalTokens(goesOn ? chat.lastResponse : null);
-  const call = { subtype: str(row.turn_type), tool_call_id: str(row.tool_call_id), tool_name: str(row.tool_name) };
+  const call = {
+    subtype: str(row.turn_type),
+    tool_call_id: str(row.tool_call_id),
+    tool_name: str(row.tool_name),
+    details: labelsOf(row),
+  };
   const message = {
     ...emptyMessage('assistant'),
     content_text: kind === 'response' ? str(row.content) : null,
@@ -114,7 +131,7 @@ function addPart(row: JsonObject, kind: Kind, chat: Conversation, goesOn: boolea
 }
 
 function addOther(row: JsonObject, kind: Kind, chat: Conversation, outcomes: TextOutcomes): void {
-  const said = { subtype: str(row.turn_type), content_text: str(row.content) };
+  const said = { subtype: str(row.turn_type), content_text: str(row.content), details: labelsOf(row) };
   if (kind === 'result') {
     const result = { ...said, tool_call_id: str(row.tool_call_id), tool_name: str(row.tool_name) };
     const call = chat.messages.callAnsweredBy(result);

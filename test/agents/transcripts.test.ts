@@ -166,6 +166,15 @@ test.each([
   expect((await stepsOf(user('Go'), assistant(`Thought: so\n${action}`), user('Observation: x')))[1]).toEqual(made);
 });
 
+test('an action is a call where the task quotes its form, and what follows an answer is a new task', async () => {
+  const task = user('Follow this format:"THOUGHT: your thoughts.\n ACTION: your next action"');
+  const turns = [assistant('ACTION: look'), user('A shelf.'), assistant('ACTION: answer(1)'), user('Next problem')];
+  expect((await stepsOf(task, ...turns)).map(([kind]) => kind)).toEqual([
+    ...['assistant_message', 'act', 'result of'],
+    ...['assistant_message', 'finish', 'user_message'],
+  ]);
+});
+
 test.each([
   [{ role: 'assistant', content: '', function_call: { name: 'a', arguments: '{"x": "it\'s"}' } }, 'function'],
   [{ role: 'tool_call', content: '{"name": "a", "arguments": {"x": "it\'s"}}' }, 'tool_response'],

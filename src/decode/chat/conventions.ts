@@ -259,7 +259,8 @@ const codeAct: Convention = {
 /** ReAct, AgentInstruct and ETO: a line that starts `Action:` or `Act:`, in a form that each environment chooses. */
 const actionLine: Convention = {
   name: 'action',
-  announcement: /^\W{0,4}(?:Thought|Think|THOUGHT):[^\n]*\n[\s\S]{0,400}?^\W{0,4}(?:Action|Act|ACTION):/m,
+  announcement:
+    /(?:^\W{0,4}|")(?:Thought|Think|THOUGHT):[^\n]{0,400}\n[\s\S]{0,400}?^\W{0,4}(?:Action|Act|ACTION):|^Action: \w+\s*```\w/m,
   reply: /^(?:Observation\b|The output of the OS:)/,
   read(text) {
     const line = /^(?:Action|Act|ACTION):\s*/m.exec(text);
@@ -267,7 +268,7 @@ const actionLine: Convention = {
     const action = text.slice(line.index + line[0].length).trim();
     const [, tool, input] = /^([\w.-]+)\s*\nAction Input:\s*([\s\S]*)$/.exec(action) ?? [];
     const [, language, code] = /^(?:(?:bash|Operation)\s*)?```(\w+)\s*\n([\s\S]*?)\n?```/.exec(action) ?? [];
-    const named = /^([A-Za-z_]\w*)[[(]/.exec(action)?.[1] ?? (/^(?:finish|Answer)\b/.test(action) ? 'finish' : 'act');
+    const named = /^(?:finish|answer)\b/i.test(action) ? 'finish' : (/^([A-Za-z_]\w*)[[(]/.exec(action)?.[1] ?? 'act');
     const made = tool ? call(tool, input) : language ? call(language, { command: code }) : call(named, { action });
     return { prose: text.slice(0, line.index).trim(), calls: [made], isUnmistakable: false };
   },
