@@ -1,5 +1,5 @@
 // What a dataset's row, or a run's result file, says of a session besides its conversation.
-import { isObject, type JsonObject, tryParse } from '../read/json.js';
+import { isObject, type JsonObject, parseData } from '../read/json.js';
 import { idOf, isListWith } from './chat/cells.js';
 import type { Header } from './header.js';
 import { num, obj, str } from './values.js';
@@ -12,7 +12,7 @@ export function valueAt(row: JsonObject, path: string): unknown {
 
 /** A cell that holds a list or an object as JSON text counts as that list or object. */
 function unpacked(value: unknown): unknown {
-  return typeof value === 'string' && /^\s*[[{]/.test(value) ? (tryParse(value) ?? value) : value;
+  return typeof value === 'string' && /^\s*[[{]/.test(value) ? (parseData(value) ?? value) : value;
 }
 
 const TRUTHS = new Map<unknown, number>([
@@ -23,7 +23,7 @@ const TRUTHS = new Map<unknown, number>([
 /** True is 1 and false is 0. A number may be written as text. */
 export function rewardOf(value: unknown): number | null {
   if (typeof value !== 'string') return TRUTHS.get(value) ?? num(value);
-  return TRUTHS.get(value.trim().toLowerCase()) ?? num(tryParse(value));
+  return TRUTHS.get(value.trim().toLowerCase()) ?? num(parseData(value));
 }
 
 /** For a column that says yes or no. Anything else, such as -1, is a dataset's mark for unknown. */

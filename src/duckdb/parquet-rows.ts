@@ -3,21 +3,21 @@ import {
   type DuckDBListValue,
   type DuckDBMapValue,
   type DuckDBStructValue,
+  type DuckDBTimestampNanosecondsValue,
+  type DuckDBTimestampValue,
   type DuckDBType,
   DuckDBTypeId,
   type DuckDBValue,
 } from '@duckdb/node-api';
 import { messageOf } from '../errors.js';
-import { type JsonObject, tryParse } from '../read/json.js';
+import { type ColumnCheck, plainNumber, plainTime, withoutNulls } from '../read/cell-values.js';
+import { type JsonObject, parseData } from '../read/json.js';
 import { DamagedData, NotText } from '../read/unpack.js';
 import { startEngine } from './engine.js';
 import { readParquet } from './parquet.js';
 
-/** Columns that can hold messages or a log as JSON text. Nested columns may hold them under any name. */
-const TEXT_COLUMNS = /^(?:messages?|conversations?|traces?|traj|trajectory|steps|content|payload)$/;
-
 /** A Parquet file's rows as JSON objects. One chunk is in memory at a time: a row group, or 2,048 rows of a longer one. */
-export async function* parquetRows(path: string, { onlyLogs = true } = {}): AsyncGenerator<JsonObject, void> {
+export async function* parquetRows(path: string, check?: ColumnCheck): AsyncGenerator<JsonObject, void> {
   const engine = await startEngine({
     threads: 1,
     enable_external_file_cache: false,
@@ -30,16 +30,14 @@ export async function* parquetRows(path: string, { onlyLogs = true } = {}): Asyn
       name: table.columnName(at),
       type: table.columnType(at),
     }));
-    if (onlyLogs && !columns.some(({ name, type }) => TEXT_COLUMNS.test(name) || holdsObjects(type))) {
-      throw new NotText('a Parquet file with no column of messages or traces');
-    }
+    check?.(columns.map(({ name }) => name));
     const result = await table.stream();
     for await (const chunk of result) {
       const vectors = columns.map((_, n) => chunk.getColumnVector(n));
       for (let at = 0; at < chunk.rowCount; at++) {
         // A vector caches every value that it hands out. Reading through a short-lived slice lets them be collected.
         const values = vectors.map((vector) => vector.slice(at, 1).getItem(0));
-        yield Object.fromEntries(columns.flatMap(({ name, type }, n) => field(name, values[n], type)));
+        yield withoutNulls(columns.map(({ name, type }, n) => [name, plain(values[n], type)]));
       }
       // The garbage collector cannot see how large a chunk is, and would let many pile up.
       chunk.reset();
@@ -54,20 +52,10 @@ export async function* parquetRows(path: string, { onlyLogs = true } = {}): Asyn
   }
 }
 
-function holdsObjects(type: DuckDBType): boolean {
-  if (type.typeId === DuckDBTypeId.LIST) return holdsObjects(type.valueType);
-  return type.alias === 'JSON' || type.typeId === DuckDBTypeId.STRUCT || type.typeId === DuckDBTypeId.MAP;
-}
-
-/** Rows share one schema, so a key that a record never had comes back as NULL. It is left out again. */
-function field(name: string, value: DuckDBValue | undefined, type: DuckDBType | undefined): [string, unknown][] {
-  return value === null || value === undefined || !type ? [] : [[name, plain(value, type)]];
-}
-
-function plain(value: DuckDBValue, type: DuckDBType): unknown {
-  if (value === null) return null;
-  if (typeof value === 'string') return type.alias === 'JSON' ? (tryParse(value) ?? value) : value;
-  if (typeof value === 'bigint') return Number.isSafeInteger(Number(value)) ? Number(value) : `${value}`;
+function plain(value: DuckDBValue | undefined, type: DuckDBType): unknown {
+  if (value === null || value === undefined) return null;
+  if (typeof value === 'string') return type.alias === 'JSON' ? (parseData(value) ?? value) : value;
+  if (typeof value === 'number' || typeof value === 'bigint') return plainNumber(value);
   if (typeof value !== 'object') return value;
   switch (type.typeId) {
     case DuckDBTypeId.LIST:
@@ -75,7 +63,7 @@ function plain(value: DuckDBValue, type: DuckDBType): unknown {
       return (value as DuckDBListValue).items.map((item) => plain(item, type.valueType));
     case DuckDBTypeId.STRUCT: {
       const { entries } = value as DuckDBStructValue;
-      return Object.fromEntries(type.entryNames.flatMap((name, at) => field(name, entries[name], type.entryTypes[at])));
+      return withoutNulls(type.entryNames.map((name) => [name, plain(entries[name], type.typeForEntry(name))]));
     }
     case DuckDBTypeId.MAP:
       return Object.fromEntries(
@@ -86,8 +74,13 @@ function plain(value: DuckDBValue, type: DuckDBType): unknown {
       return Buffer.from((value as DuckDBBlobValue).bytes).toString();
     case DuckDBTypeId.DECIMAL:
       return Number(`${value}`);
+    case DuckDBTypeId.TIMESTAMP:
+    case DuckDBTypeId.TIMESTAMP_TZ:
+      return plainTime(Number((value as DuckDBTimestampValue).micros / 1000n));
+    case DuckDBTypeId.TIMESTAMP_NS:
+      return plainTime(Number((value as DuckDBTimestampNanosecondsValue).nanos / 1_000_000n));
     default:
-      // Times, dates and UUIDs, in forms that decoders read.
+      // Dates and UUIDs, in forms that decoders read.
       return `${value}`;
   }
 }

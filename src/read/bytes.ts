@@ -5,24 +5,25 @@ export type Bytes = AsyncIterable<Uint8Array>;
 export const HEAD_BYTES = 512;
 
 /** The first bytes, in Latin-1. */
-export function headOf(bytes: Uint8Array): string {
-  return Buffer.from(bytes.subarray(0, HEAD_BYTES)).toString('latin1');
+export function headOf(bytes: Uint8Array, length = HEAD_BYTES): string {
+  return Buffer.from(bytes.subarray(0, length)).toString('latin1');
 }
 
 /** The first bytes in Latin-1, and the whole stream. */
-export async function peek(bytes: Bytes): Promise<[head: string, whole: Bytes]> {
+export async function peek(bytes: Bytes, length = HEAD_BYTES): Promise<[head: string, whole: Bytes]> {
   const iterator = bytes[Symbol.asyncIterator]();
-  let first: Uint8Array = new Uint8Array(0);
+  const chunks: Uint8Array[] = [];
   let failure: { error: unknown } | undefined;
-  while (first.length < HEAD_BYTES) {
-    first = Buffer.from(first);
+  for (let size = 0; size < length; ) {
     const next = await iterator.next().catch((error) => {
       failure = { error };
     });
     if (!next || next.done) break;
-    first = first.length ? Buffer.concat([first, next.value]) : next.value;
+    size += next.value.length;
+    chunks.push(size < length ? Buffer.from(next.value) : next.value);
   }
-  return [headOf(first), rejoined(first, failure, iterator)];
+  const first = chunks.length === 1 ? (chunks[0] as Uint8Array) : Buffer.concat(chunks);
+  return [headOf(first, length), rejoined(first, failure, iterator)];
 }
 
 async function* rejoined(

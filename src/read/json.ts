@@ -1,3 +1,5 @@
+import { NonFiniteAsNull } from './non-finite.js';
+
 export type JsonObject = { [key: string]: unknown };
 
 export function isObject(value: unknown): value is JsonObject {
@@ -11,4 +13,11 @@ export function tryParse(text: string): unknown {
   } catch {
     return undefined;
   }
+}
+
+/** As `tryParse`, for records and cells, which Python may have written. Text that is JSON costs no more. */
+export function parseData(text: string): unknown {
+  const value = tryParse(text);
+  if (value !== undefined || !/[:,[]\s*(?:NaN|-?Infinity)\b/.test(text)) return value;
+  return tryParse(new NonFiniteAsNull().rewrite(`${text} `));
 }

@@ -3,7 +3,7 @@ import { randomUUID } from 'node:crypto';
 import { readSync, writeFileSync } from 'node:fs';
 import { systemCode } from '../errors.js';
 import { PastLimit } from './expansion.js';
-import { isObject, type JsonObject, tryParse } from './json.js';
+import { isObject, type JsonObject, parseData } from './json.js';
 import { batchesIn, longList, type Span } from './long-list.js';
 import {
   CLOSE_BRACKET,
@@ -17,6 +17,9 @@ import {
 
 /** Parsed, a small value takes many times its text. More than this could use up a thread's memory. */
 const MAX_HELD_VALUES = 5e6;
+
+/** Outside strings, only NaN and Infinity have these capitals. */
+const NON_FINITE_STARTS = [...Buffer.from('NI')];
 
 interface SpooledList extends Span {
   values: number;
@@ -75,7 +78,7 @@ export class LargeRecord extends ObjectScanner {
       outline += `${this.text(from, list.start)}["${marker}"]`;
       from = list.end;
     }
-    const record = tryParse(outline + this.text(from, this.written)) as JsonObject | undefined;
+    const record = parseData(outline + this.text(from, this.written)) as JsonObject | undefined;
     if (!record) return undefined;
     unopened.set(record, []);
     for (const [holder, key, marker] of listsIn(record)) {
@@ -93,6 +96,7 @@ export class LargeRecord extends ObjectScanner {
   }
 
   protected override noteToken(byte: number, offset: number, depth: number): void {
+    if (this.open && NON_FINITE_STARTS.includes(byte)) this.open.hasNonFinite = true;
     if (byte === COMMA || byte === OPEN_BRACE || byte === OPEN_BRACKET) this.heldValues++;
     if (byte === OPEN_BRACKET)
       this.open ??= {
@@ -120,7 +124,7 @@ export class LargeRecord extends ObjectScanner {
 
   private load({ start, end, values }: SpooledList): unknown[] {
     this.checkPiece(end - start, values);
-    return JSON.parse(this.text(start, end));
+    return parseData(this.text(start, end)) as unknown[];
   }
 
   private checkPiece(bytes: number, values: number): void {

@@ -2,6 +2,7 @@
 import { readSync } from 'node:fs';
 import { Assembler } from 'stream-json/core/assembler.js';
 import { jsonParser } from 'stream-json/core/parser.js';
+import { NonFiniteAsNull } from './non-finite.js';
 import { MAX_DEPTH } from './object-scanner.js';
 
 const CHUNK_BYTES = 64 * 1024;
@@ -11,6 +12,7 @@ export interface Span {
   fd: number;
   start: number;
   end: number;
+  hasNonFinite?: boolean;
 }
 
 /** It can be iterated. `toJSON` gives all its items at once. */
@@ -33,7 +35,8 @@ export function longList(key: string, span: Span, length: number, load: () => un
 }
 
 /** The items that end in each chunk of the list. It throws at the first thing that is not JSON. */
-export function* batchesIn({ fd, start, end }: Span): Generator<unknown[]> {
+export function* batchesIn({ fd, start, end, hasNonFinite }: Span): Generator<unknown[]> {
+  const nonFinite = hasNonFinite ? new NonFiniteAsNull() : null;
   const parse = jsonParser({ streamValues: false, packStrings: false, maxDepth: MAX_DEPTH });
   const [assembler, decoder, bytes] = [new Assembler(), new TextDecoder(), Buffer.allocUnsafe(CHUNK_BYTES)];
   let list: unknown[] | undefined;
@@ -42,7 +45,8 @@ export function* batchesIn({ fd, start, end }: Span): Generator<unknown[]> {
   let text = '';
   for (let at = start; at < end; at += CHUNK_BYTES) {
     const length = readSync(fd, bytes, 0, Math.min(CHUNK_BYTES, end - at), at);
-    const tokens = parse(decoder.decode(bytes.subarray(0, length), { stream: true }));
+    const chunk = decoder.decode(bytes.subarray(0, length), { stream: true });
+    const tokens = parse(nonFinite?.rewrite(chunk) ?? chunk);
     for (const token of typeof tokens === 'symbol' ? [] : tokens.values) {
       if (token.name === 'stringChunk') pieces.push(token.value);
       else if (token.name === 'endString') {

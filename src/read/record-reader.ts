@@ -1,4 +1,4 @@
-import { type JsonObject, tryParse } from './json.js';
+import { type JsonObject, parseData } from './json.js';
 import { LargeRecord } from './large-record.js';
 import {
   CLOSE_BRACE,
@@ -201,7 +201,7 @@ export class RecordReader {
   }
 
   private parse(bytes: Buffer, length: number, newlines: number): boolean {
-    const record = tryParse(bytes.toString('utf8', this.start, this.start + length));
+    const record = parseData(bytes.toString('utf8', this.start, this.start + length));
     if (record === undefined) return false;
     const line = this.line;
     this.advance(length);

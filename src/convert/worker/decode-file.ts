@@ -1,4 +1,4 @@
-// Decodes one input file, whatever it turns out to be: a log, a database or Parquet file of rows, or an archive.
+// Decodes one input file, whatever it turns out to be: a log, a database or a table of rows, or an archive.
 import { closeSync, createReadStream, openSync, rmSync } from 'node:fs';
 import { basename, dirname, join, relative, sep } from 'node:path';
 import { writeFailure } from '../../dataset/write-failure.js';
@@ -10,6 +10,7 @@ import type { InputFile } from '../../inputs/input.js';
 import { tarMembers, zipMembers } from '../../read/archives.js';
 import { Checksum } from '../../read/checksum.js';
 import { plainName } from '../../read/compressed-names.js';
+import { csvRows, findCsv } from '../../read/csv.js';
 import { DamagedData, ExpansionMeter, Unusable } from '../../read/expansion.js';
 import { binaryKind, isTar, isZip, NotText, unpack } from '../../read/unpack.js';
 import type { FileResult, NumberedFile } from '../shared/protocol.js';
@@ -17,6 +18,7 @@ import { Sidecars, sidecarPath } from '../shared/sidecars.js';
 import type { StagingSink } from '../shared/staging.js';
 import { containerFor } from './containers/registry.js';
 import { fileBytes } from './file-bytes.js';
+import { refuseOwnTable } from './own-tables.js';
 import { spoolArchive, spoolBytes } from './spool.js';
 
 const MAX_LISTED_BAD_LINES = 10;
@@ -87,7 +89,9 @@ export async function decodeFile(
     const { head, bytes, wasWrapped } = unpacked;
     const container = containerFor(head);
     if (!container && !isZip(head) && !isTar(head)) {
-      for await (const _ of decoder.decodeUnpacked(unpacked));
+      const [csv, text] = await findCsv(head, bytes);
+      if (csv) await decoder.decodeRows(csvRows(text, csv, refuseOwnTable));
+      else for await (const _ of decoder.decodeUnpacked({ ...unpacked, bytes: text }));
       isText = true;
       return decoder.report();
     }
@@ -98,12 +102,12 @@ export async function decodeFile(
       await spoolBytes(bytes, copy);
     }
     const path = isCopied ? copy : file.path;
+    if (!isTar(head) && !isCopied) meter.read = file.bytes ?? 0;
     if (container) {
       const use = (other: string) => void sidecars.touch(relative(dirname(path), other).replaceAll(sep, '/'));
-      await decoder.decodeRows(container.rows(path, { catalog, scratch, use, companion }));
+      await decoder.decodeRows(container.rows(path, { catalog, meter, scratch, use, companion }));
       return decoder.report();
     }
-    if (isZip(head) && !isCopied) meter.read = file.bytes ?? 0;
     const entries = isZip(head) ? zipMembers(path, meter) : tarMembers(bytes);
     const spooled = await spoolArchive(file, entries, join(scratch, `archive-${key}`), meter);
     members = spooled.members;

@@ -1,8 +1,8 @@
 // Readers for the cells of a table, where any list or object may have been saved as JSON text.
-import { isObject, type JsonObject, tryParse } from '../../read/json.js';
+import { isObject, type JsonObject, parseData } from '../../read/json.js';
 import { BadRecord, each, list, obj, str } from '../values.js';
 
-const parsed = (value: unknown) => (typeof value === 'string' ? tryParse(value) : value);
+const parsed = (value: unknown) => (typeof value === 'string' ? parseData(value) : value);
 
 export const listOf = (value: unknown): unknown[] => list(parsed(value));
 

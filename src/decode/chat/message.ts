@@ -1,5 +1,5 @@
 // Reads one chat message in any of the usual dialects: OpenAI's, Anthropic's, STS and LLaMA-Factory's.
-import { isObject, type JsonObject, tryParse } from '../../read/json.js';
+import { isObject, type JsonObject, parseData } from '../../read/json.js';
 import type { EventFields, StopReason } from '../event.js';
 import { serviceOf } from '../service-tier.js';
 import type { ToolSchema } from '../session.js';
@@ -94,7 +94,7 @@ export function readTools(value: unknown): ToolSchema[] {
     const outer = objectOf(item);
     const tool = { ...outer, ...obj(outer.function) };
     const schema = tool.parameters ?? tool.input_schema;
-    const parameters = (typeof schema === 'string' ? tryParse(schema) : schema) ?? null;
+    const parameters = (typeof schema === 'string' ? parseData(schema) : schema) ?? null;
     return str(tool.name) ? [{ name: str(tool.name), description: str(tool.description), parameters }] : [];
   });
 }

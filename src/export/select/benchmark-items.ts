@@ -15,7 +15,7 @@ export async function* itemsIn(path: string): AsyncGenerator<[number: number, it
     const { head, bytes, wasWrapped } = await unpack(input);
     if (head.startsWith('PAR1') && !wasWrapped) {
       const { parquetRows } = await import('../../duckdb/parquet-rows.js');
-      for await (const row of parquetRows(path, { onlyLogs: false })) yield [++number, row];
+      for await (const row of parquetRows(path)) yield [++number, row];
       return;
     }
     const kind = binaryKind(head);

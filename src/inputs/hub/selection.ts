@@ -14,7 +14,7 @@ const LOG_PATHS = AGENTS.flatMap(({ logPaths }) => logPaths ?? []);
 const isSibling = (path: string) => SIBLINGS.some((name) => name.test(posix.basename(plainName(path))));
 
 const NEVER_LOGS =
-  /\.(?:gitattributes|gitignore|md|html?|pdf|csv|ya?ml|toml|py|ipynb|sh|diff|patch|cast|png|jpe?g|gif|webp|svg|mp[34]|mov|webm|wav|safetensors|gguf|pth?|ckpt|np[yz]|pkl)$/i;
+  /\.(?:gitattributes|gitignore|md|html?|pdf|ya?ml|toml|py|ipynb|sh|diff|patch|cast|png|jpe?g|gif|webp|svg|mp[34]|mov|webm|wav|safetensors|gguf|pth?|ckpt|np[yz]|pkl)$/i;
 
 export function isSidecar(path: string): boolean {
   return SIDECARS.some((pattern) => pattern.test(plainName(path)));

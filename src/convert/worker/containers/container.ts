@@ -1,8 +1,11 @@
 import type { Catalog } from '../../../decode/catalog.js';
+import type { ExpansionMeter } from '../../../read/expansion.js';
 import type { JsonObject } from '../../../read/json.js';
 
 export interface ContainerContext {
   catalog: Catalog;
+  /** Counts what compressed parts of the file grow to. */
+  meter: ExpansionMeter;
   /** A folder for private copies. It is shared with other threads, and removed after the conversion. */
   scratch: string;
   /** Marks another file as read for this one's sessions. */
@@ -13,8 +16,8 @@ export interface ContainerContext {
 
 /** A kind of file that holds rows instead of lines of text. */
 export interface Container {
-  /** The first bytes of such a file, in Latin-1. */
-  magic: string;
+  /** Given a file's first bytes, in Latin-1. */
+  starts(head: string): boolean;
   /**
    * Yields each record, or in its place what is wrong with it. Throws `NotText` for a store that holds no logs and
    * `DamagedData` for one that cannot be read.

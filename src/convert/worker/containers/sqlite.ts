@@ -14,7 +14,7 @@ import { copyDatabase } from './sqlite-copy.js';
 const ROWS_PER_TURN = 200;
 
 export const sqlite: Container = {
-  magic: 'SQLite format 3\0',
+  starts: (head) => head.startsWith('SQLite format 3\0'),
   async *rows(path, context) {
     try {
       yield* readCopy(path, context);
