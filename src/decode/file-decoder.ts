@@ -15,6 +15,7 @@ import { KeysSeen, Misreading } from './misreading.js';
 import { RunSink } from './run.js';
 import { Session, type Sink } from './session.js';
 import type { SessionHeader } from './session-info.js';
+import { parseTextCells } from './text-cells.js';
 import { BadRecord } from './values.js';
 
 export interface FileToDecode {
@@ -166,6 +167,7 @@ export class FileDecoder implements LogFile, RecordHandler {
     if (this.hasGivenUp) return;
     this.records++;
     this.keys.note(record);
+    parseTextCells(record, this.running?.format, this.catalog);
     const format = this.running?.log.keeps?.(record) ? undefined : this.catalog.claimant(record, this.running?.format);
     if (format) this.start(format);
     if (this.running) this.deliver(record, line, lastLine);

@@ -33,7 +33,12 @@ export async function findCsv(head: string, bytes: Bytes): Promise<[CsvDialect |
   return [cell && !isLog ? { delimiter, escape: cell[1] ?? '"' } : undefined, whole];
 }
 
-type Cells = (string | null)[];
+interface Cell {
+  text: string;
+  isQuoted: boolean;
+}
+
+type Line = Cell[] | string;
 
 /** Each row as a JSON object, or in its place what is wrong with it. */
 export async function* csvRows(
@@ -43,25 +48,24 @@ export async function* csvRows(
 ): AsyncGenerator<JsonObject | string> {
   const lines = cellsIn(bytes, dialect);
   try {
-    const names = (await lines.next()).value as Cells;
-    if (!Array.isArray(names)) return yield `${names}`;
-    check?.(names.map(String));
-    const sample: (Cells | string)[] = [];
+    const { value: header = [] } = await lines.next();
+    if (typeof header === 'string') return yield header;
+    const names = header.map(({ text }) => text);
+    check?.(names);
+    const sample: Line[] = [];
     for (let size = 0; size < SAMPLE_BYTES && sample.length < SAMPLE_ROWS; ) {
       const { value, done } = await lines.next();
       if (done) break;
       sample.push(value);
-      for (const cell of value) size += cell?.length ?? 0;
+      if (Array.isArray(value)) for (const { text } of value) size += text.length;
     }
-    const sound = sample.filter((cells) => Array.isArray(cells) && cells.length === names.length);
-    const readers = names.map((_, n) => readerOf(sound.flatMap((cells) => cells[n] || [])));
-    const rowOf = (cells: Cells | string) => {
-      if (typeof cells === 'string') return cells;
-      if (cells.length !== names.length) return `a row of ${cells.length} cells, where the header has ${names.length}`;
+    const sound = sample.filter((line): line is Cell[] => Array.isArray(line) && line.length === names.length);
+    const readers = readersFor(header, sound);
+    const rowOf = (line: Line) => {
+      if (typeof line === 'string') return line;
+      if (line.length !== names.length) return `a row of ${line.length} cells, where the header has ${names.length}`;
       // The column without a name is the index that pandas writes.
-      return withoutNulls(
-        names.flatMap((name, n) => (name && cells[n] !== null ? [[name, readers[n]?.(cells[n] as string)]] : [])),
-      );
+      return withoutNulls(line.flatMap((cell, n) => (names[n] ? [[names[n], readers[n]?.(cell)]] : [])));
     };
     for (const cells of sample.splice(0)) yield rowOf(cells);
     for await (const cells of lines) yield rowOf(cells);
@@ -70,7 +74,7 @@ export async function* csvRows(
   }
 }
 
-async function* cellsIn(bytes: Bytes, dialect: CsvDialect): AsyncGenerator<Cells | string, void> {
+async function* cellsIn(bytes: Bytes, dialect: CsvDialect): AsyncGenerator<Line, void> {
   const { CsvError, parse } = await import('csv-parse');
   const parser = parse({
     ...dialect,
@@ -80,7 +84,7 @@ async function* cellsIn(bytes: Bytes, dialect: CsvDialect): AsyncGenerator<Cells
     relax_column_count: true,
     skip_empty_lines: true,
     max_record_size: MAX_RECORD_BYTES,
-    cast: (cell, { quoting }) => (cell || quoting ? cell : null),
+    cast: (text, { quoting }): Cell => ({ text, isQuoted: quoting }),
     // An error would end the stream, and take the rows that wait in it along.
     skip_records_with_error: true,
     on_skip: (error) => void parser.push(problemOf(error?.code)),
@@ -110,11 +114,19 @@ function asBoolean(cell: string): boolean | undefined {
 }
 
 /** CSV has no types. A column has the one that all its first cells have, so that a message of `42` stays text. */
-function readerOf(sample: readonly string[]): (cell: string) => unknown {
-  const read = [asNumber, asBoolean].find((type) => sample.length && sample.every((cell) => type(cell) !== undefined));
-  if (!read) return (cell) => cell;
-  return (cell) => {
-    const value = cell ? read(cell) : null;
-    return value === undefined ? cell : value;
-  };
+function readersFor(header: readonly Cell[], sample: readonly Cell[][]): ((cell: Cell) => unknown)[] {
+  // Quotes mark text, unless the writer puts them around everything.
+  const quotesAll = [header, ...sample].every((cells) => cells.every(({ isQuoted }) => isQuoted));
+  return header.map((_, n) => {
+    const filled = sample.flatMap((cells) => (cells[n]?.text ? cells[n] : []));
+    const mayBeTyped = filled.length > 0 && (quotesAll || !filled.some(({ isQuoted }) => isQuoted));
+    const read = [asNumber, asBoolean].find(
+      (type) => mayBeTyped && filled.every(({ text }) => type(text) !== undefined),
+    );
+    return ({ text, isQuoted }) => {
+      if (!text) return isQuoted && !quotesAll ? '' : null;
+      const value = read?.(text);
+      return value === undefined ? text : value;
+    };
+  });
 }

@@ -55,11 +55,14 @@ test.each(CASES)('%s gives the same events from Parquet (%s)', async (sample, co
   expect(await dataset.rows(query, [`logs/${codec}`])).toEqual(expected);
 });
 
-test('a table with no conversations is skipped, and a damaged file fails', SLOW, async () => {
-  const skipped = { status: 'skipped', reason: 'not a log: a Parquet file with no column of messages or traces' };
+test("a dataset's own tables are skipped, and a damaged file fails", SLOW, async () => {
+  const skipped = (table) => ({
+    status: 'skipped',
+    reason: expect.stringContaining(`the ${table} table of a tracetab`),
+  });
   expect(await dataset.rows("FROM files WHERE status <> 'converted' ORDER BY source_file")).toMatchObject([
     { status: 'failed', reason: expect.stringContaining('a Parquet file that cannot be read') },
-    ...Array(4).fill(skipped),
+    ...['content', 'events', 'files', 'sessions'].map(skipped),
   ]);
 });
 
@@ -76,7 +79,7 @@ test('values come as plain JSON, without the NULLs that a shared schema adds', a
       decimal: 1.5,
       map: { k: [true] },
       blob: 'text',
-      time: '2026-01-02 03:04:05.678',
+      time: '2026-01-02T03:04:05.678Z',
     },
   ]);
 });
