@@ -1,5 +1,6 @@
-// Whether the process that left a lock or a partial download on this machine is still at work.
-import { readFile } from 'node:fs/promises';
+// Other processes on this machine: whether one that left a lock is still at work, and waiting for one to close a file.
+import { readFile, rename } from 'node:fs/promises';
+import { setTimeout } from 'node:timers/promises';
 import { systemCode } from './errors.js';
 
 /** Tells a process from a later one with the same id. Empty where the system does not say. */
@@ -23,4 +24,19 @@ async function statusOf(pid: number): Promise<{ started: string | undefined; isZ
   const text = await readFile(`/proc/${pid}/stat`, 'latin1').catch(() => null);
   const fields = text?.slice(text.lastIndexOf(')') + 2).split(' ');
   return fields ? { started: fields[19], isZombie: fields[0] === 'Z' } : null;
+}
+
+const RENAME_WAITS_MS = [10, 50, 200, 500, 1000, 2000, 4000];
+
+/** Windows refuses to rename what another process has open, and a virus scanner or indexer opens every new file. */
+export async function renameWhenFree(from: string, to: string): Promise<void> {
+  for (const waitMs of process.platform === 'win32' ? RENAME_WAITS_MS : []) {
+    try {
+      return await rename(from, to);
+    } catch (error) {
+      if (!['EPERM', 'EACCES', 'EBUSY'].includes(systemCode(error) ?? '')) throw error;
+      await setTimeout(waitMs);
+    }
+  }
+  await rename(from, to);
 }

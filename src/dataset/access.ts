@@ -1,7 +1,8 @@
 // File modes. An output is no more readable than its inputs were, unless its owner has chosen its mode.
 import { constants, type Stats } from 'node:fs';
-import { chmod, chown, copyFile, readdir, realpath, rename, stat } from 'node:fs/promises';
+import { chmod, chown, copyFile, readdir, realpath, stat } from 'node:fs/promises';
 import { dirname, join, resolve, sep } from 'node:path';
+import { renameWhenFree } from '../processes.js';
 import type { StoredDataset } from './manifest.js';
 
 const OWNER = 0o700;
@@ -56,7 +57,7 @@ export async function setAccess(path: string, old: Stats | null, access: Access)
   // A file that is shared with another dataset must keep its mode there.
   if (stats.isFile() && stats.nlink > 1) {
     await copyFile(path, `${path}.copy`, constants.COPYFILE_FICLONE);
-    await rename(`${path}.copy`, path);
+    await renameWhenFree(`${path}.copy`, path);
   }
   // If the group cannot be kept, the new group gets only what everyone else may do.
   const hasGroup =

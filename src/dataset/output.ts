@@ -1,9 +1,10 @@
 // Replaces an output only once its successor is complete, and in a way that a crash at any moment cannot mix the two.
 import { createHash } from 'node:crypto';
 import { existsSync } from 'node:fs';
-import { chmod, mkdir, readdir, rename, rm, rmdir, stat } from 'node:fs/promises';
+import { chmod, mkdir, readdir, rm, rmdir, stat } from 'node:fs/promises';
 import { basename, dirname, join, resolve } from 'node:path';
 import { describeSystemError, systemCode, TracetabError } from '../errors.js';
+import { renameWhenFree } from '../processes.js';
 import { type Access, setAccess } from './access.js';
 import { flush, flushAll } from './flush.js';
 import { makeFolders } from './folders.js';
@@ -76,7 +77,7 @@ export function replaceFolder<T>(
     }
     if (isNew && space.isPrivate) await chmod(target, 0o700).catch(() => {});
     await flushAll(space.folder);
-    await rename(space.folder, join(target, COMMIT));
+    await renameWhenFree(space.folder, join(target, COMMIT));
     await completeCommit(target);
     return result;
   });
@@ -100,7 +101,7 @@ export function replaceFile<T>(
     const result = await write(path, space);
     await setAccess(path, old, await accessIn(space, path));
     await flush(path);
-    await rename(path, target);
+    await renameWhenFree(path, target);
     await flush(dirname(target));
     return result;
   });
@@ -155,7 +156,7 @@ async function completeCommit(target: string): Promise<void> {
     // Each flush keeps the disk from taking the next step before the last.
     for (const step of [names, [MANIFEST]]) {
       await flush(target);
-      for (const name of step) await rename(join(commit, name), join(target, name));
+      for (const name of step) await renameWhenFree(join(commit, name), join(target, name));
     }
     await flush(target);
   }

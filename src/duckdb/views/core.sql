@@ -1,4 +1,4 @@
--- tracetab's views and macros. In the dataset's folder, run: duckdb -init views.sql
+-- tracetab's views and macros. In the dataset's folder, run: duckdb -init views.sql (DuckDB 1.4.3 or later)
 -- Replays are left out of every view.
 
 CREATE OR REPLACE VIEW sessions AS FROM read_parquet('sessions.parquet');

@@ -1,5 +1,5 @@
 // Puts an export's files in place once all of them are complete. Files that no export wrote are left alone.
-import { cp, mkdir, opendir, readdir, readFile, rename, rm, rmdir, stat } from 'node:fs/promises';
+import { cp, mkdir, opendir, readdir, readFile, rm, rmdir, stat } from 'node:fs/promises';
 import { dirname, join } from 'node:path';
 import { refuseLosingOnlyCopies } from '../../convert/only-copies.js';
 import { setAccess } from '../../dataset/access.js';
@@ -8,6 +8,7 @@ import { DATASET_FILES, readManifest } from '../../dataset/manifest.js';
 import { type OutputSource, replaceFile } from '../../dataset/output.js';
 import { obj, objects } from '../../decode/values.js';
 import { systemCode, TracetabError } from '../../errors.js';
+import { renameWhenFree } from '../../processes.js';
 import { tryParse } from '../../read/json.js';
 import type { ExportSettings } from '../options.js';
 import type { ExportReport } from '../report.js';
@@ -112,7 +113,7 @@ async function moveInto(from: string, to: string): Promise<void> {
     const [source, target] = [join(from, entry.name), join(to, entry.name)];
     if (entry.isDirectory() && (await stat(target).catch(() => null))) await moveInto(source, target);
     else {
-      await rename(source, target).catch(async (error) => {
+      await renameWhenFree(source, target).catch(async (error) => {
         // An output folder can be a mount, or a link to another disk.
         if (systemCode(error) !== 'EXDEV') throw error;
         await cp(source, target, { recursive: true });

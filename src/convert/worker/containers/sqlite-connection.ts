@@ -1,19 +1,18 @@
 import { pathToFileURL } from 'node:url';
-import type Libsql from 'libsql';
 import { type Database, type Row, text } from '../../../decode/database.js';
+import { type Driver, openDatabase, type Statement } from './sqlite-driver.js';
 
 /**
  * A connection that reads text as bytes: libsql ends the whole process when a text value is not valid UTF-8.
  * So every query selects its text columns through `text()`.
  */
 export class Connection implements Database {
-  private readonly statements = new Map<string, Libsql.Statement>();
+  private readonly statements = new Map<string, Statement>();
 
-  private constructor(private readonly database: Libsql.Database) {}
+  private constructor(private readonly database: Driver) {}
 
   static async open(path: string): Promise<Connection> {
-    const { default: Driver } = await import('libsql');
-    return new Connection(new Driver(path));
+    return new Connection(await openDatabase(path));
   }
 
   /** Opens a file without its WAL, and without locking it or creating anything beside it. */
@@ -24,8 +23,12 @@ export class Connection implements Database {
   *rows(sql: string, ...parameters: (string | number)[]): Generator<Row> {
     const statement = this.statements.get(sql) ?? this.database.prepare(sql);
     this.statements.set(sql, statement);
-    for (const row of statement.iterate(parameters) as Iterable<Record<string, unknown>>) {
-      for (const key in row) if (row[key] instanceof ArrayBuffer) row[key] = Buffer.from(row[key]).toString();
+    for (const row of statement.iterate(...parameters)) {
+      for (const key in row) {
+        const value = row[key];
+        if (value instanceof ArrayBuffer || value instanceof Uint8Array)
+          row[key] = Buffer.from(value as Uint8Array).toString();
+      }
       yield row as Row;
     }
   }

@@ -4,11 +4,12 @@ import { join } from 'node:path';
 import { setImmediate } from 'node:timers/promises';
 import type { Catalog } from '../../../decode/catalog.js';
 import type { Database, Found, StoredSessions } from '../../../decode/database.js';
-import { messageOf, systemCode } from '../../../errors.js';
+import { messageOf } from '../../../errors.js';
 import { DamagedData, NotText } from '../../../read/unpack.js';
 import type { Container, ContainerContext } from './container.js';
 import { Connection } from './sqlite-connection.js';
 import { copyDatabase } from './sqlite-copy.js';
+import { isSqliteError } from './sqlite-driver.js';
 
 /** libsql frees a query's memory only when the event loop turns. */
 const ROWS_PER_TURN = 200;
@@ -86,7 +87,5 @@ function recognize(database: Database, { sqliteStores }: Catalog): { name: strin
   }
   throw new NotText(`an SQLite database without ${sqliteStores.map(({ tables }) => tables).join(' or ')}`);
 }
-
-const isSqliteError = (error: unknown) => systemCode(error)?.startsWith('SQLITE_') === true;
 
 const advice = (error: unknown) => `${messageOf(error)}; copy it again with its -wal file, or try sqlite3's .recover`;
