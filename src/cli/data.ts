@@ -9,7 +9,7 @@ import { invocation } from './invocation.js';
 import { notify, withProgress } from './progress.js';
 import { reportProblems } from './summary.js';
 
-const FILTER_FLAGS = ['include', 'exclude', 'since', 'until', 'agent'] as const;
+const FILTER_FLAGS = ['include', 'exclude', 'subset', 'since', 'until', 'agent'] as const;
 const READ_FLAGS = ['local', ...FILTER_FLAGS, 'decoder', 'map', 'prices', 'strict', 'threads', 'memory'] as const;
 
 export async function withData(

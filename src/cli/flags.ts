@@ -55,6 +55,7 @@ export function withReadFlags(command: Command, heading: string): Command {
     .option('--local', "read the installed agents' own log folders")
     .option('--include <glob>', 'read only files that match; may be repeated', repeated)
     .option('--exclude <glob>', 'leave out files that match; may be repeated', repeated)
+    .option('--subset <config[/split]>', 'read only this part of a Hub dataset; may be repeated', repeated)
     .option('--no-cache', 'keep downloads out of the Hub cache, and delete each once it is read')
     .option('--since <time>', 'keep sessions active since then: 2026-03-01, an ISO time, or an age such as 7d')
     .option('--until <time>', 'keep sessions active before then; a date includes that day (UTC)')

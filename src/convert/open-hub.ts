@@ -25,7 +25,7 @@ export interface HubSearchOptions extends SearchOptions, Omit<ReadOptions, 'loca
   onFailure?: ((failure: FailedRepository) => void) | undefined;
 }
 
-const FOR_LOGS = ['local', 'since', 'until', 'agent', 'prices', 'include', 'exclude'] as const;
+const FOR_LOGS = ['local', 'since', 'until', 'agent', 'prices', 'include', 'exclude', 'subset'] as const;
 
 /** As `openLogs`, but a single repository may also hold a converted dataset. */
 export async function openInputs(inputs: readonly string[], options: ReadOptions): Promise<OpenData> {

@@ -63,7 +63,7 @@ function digestOfInputs(
 ): string | undefined {
   if (failures?.length || files.some(({ etag, rejection }) => etag === null && rejection?.status !== 'skipped')) return;
   const { prices, compression, arrow, customAgents, map, secrets } = settings;
-  const listing = files.map(({ dataset, revision, name, etag }) => [dataset, revision, name, etag]);
+  const listing = files.map(({ dataset, revision, name, etag, subset }) => [dataset, revision, name, etag, subset]);
   return keyedDigest(
     JSON.stringify([VERSION, prices, compression, arrow, customAgents, map, secrets, isPruned, listing]),
   );

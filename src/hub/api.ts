@@ -56,6 +56,11 @@ export function isSafe(entry: Entry): boolean {
   return isHash && isContained(entry.path) && entry.path.isWellFormed();
 }
 
+/** A gated dataset lists its hashes as asterisks to a caller who may not download it. */
+export function isMasked({ sha256, xetHash }: Entry): boolean {
+  return [sha256, xetHash].some((hash) => hash?.startsWith('*'));
+}
+
 export async function repositoryInfo(hub: HubClient, id: string, revision: string): Promise<RepositoryInfo> {
   const query = expanding('sha', 'tags', 'gated', 'private');
   const { value } = await hub.json(`/api/datasets/${id}/revision/${encodeURIComponent(revision)}?${query}`);

@@ -1,9 +1,10 @@
 // One repository's part of the cache that `huggingface_hub` also reads and writes.
 // Node cannot take that package's file locks. Instead every file is written under a name of its own, then renamed.
 import { randomUUID } from 'node:crypto';
-import { copyFile, mkdir, readdir, readFile, readlink, rename, rm, stat, symlink, writeFile } from 'node:fs/promises';
+import { copyFile, mkdir, readdir, readFile, readlink, rm, stat, symlink, writeFile } from 'node:fs/promises';
 import { basename, dirname, join, relative, sep } from 'node:path';
 import { systemCode } from '../errors.js';
+import { renameWhenFree } from '../processes.js';
 import { isObject, tryParse } from '../read/json.js';
 import { type Entry, entryOf, hashOf, isCommit } from './api.js';
 import { PartialFiles } from './partial-files.js';
@@ -92,7 +93,7 @@ export class RepositoryCache {
       const spare = `${this.blobPath(entry)}.${randomUUID()}`;
       try {
         await symlink(target, spare).catch(() => copyFile(this.blobPath(entry), spare));
-        await rename(spare, path);
+        await renameWhenFree(spare, path);
       } finally {
         await rm(spare, { force: true });
       }
@@ -115,7 +116,7 @@ export class RepositoryCache {
     // `hf cache` takes a repository without this folder for a damaged one.
     await this.makeFolder(join(this.folder, 'snapshots'));
     await writeFile(spare, text);
-    await rename(spare, path);
+    await renameWhenFree(spare, path);
   }
 }
 

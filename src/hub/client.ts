@@ -11,7 +11,16 @@ import { tryParse } from '../read/json.js';
 import { decodeText } from '../read/text.js';
 import { VERSION } from '../version.js';
 import { findToken, type HubOptions, hubEndpoint, isOffline, timeoutMs } from './environment.js';
-import { connectionFailure, failureOf, type Headers, HubFailure, transient } from './failure.js';
+import {
+  connectionFailure,
+  failureOf,
+  type Headers,
+  HubFailure,
+  RENEW_TOKEN,
+  rejectsToken,
+  tokenRejected,
+  transient,
+} from './failure.js';
 
 export interface Call {
   method?: string | undefined;
@@ -44,10 +53,13 @@ export class HubClient {
   private agent: Dispatcher | undefined;
   private hasConnected = false;
   private resumeAt = 0;
+  /** The Hub has rejected the token, as it does one that has expired. What is public is read without it. */
+  hasDroppedToken = false;
 
   private constructor(
     private readonly token: string | null,
     private readonly options: HubOptions,
+    private readonly access: 'read' | 'write',
   ) {
     setMaxListeners(0, this.closed);
     options.signal?.addEventListener('abort', () => this.close(), { signal: this.closed });
@@ -56,7 +68,7 @@ export class HubClient {
   static async open(options: HubOptions, access: 'read' | 'write' = 'read'): Promise<HubClient> {
     const token = await findToken(options.token, access === 'write');
     throwIfAborted(options.signal);
-    if (token || access === 'read') return new HubClient(token, options);
+    if (token || access === 'read') return new HubClient(token, options, access);
     throw new TracetabError('HUB_DENIED', 'Pushing needs a token that may write. Set HF_TOKEN or run "hf auth login".');
   }
 
@@ -77,7 +89,7 @@ export class HubClient {
       const value = tryParse(await textOf(reply.body));
       if (value === undefined) throw new HubFailure('HUB_FAILED', `${reply.url.host} did not answer as the Hub does`);
       const [, next] = /<([^>]*)>[^,<]*;\s*rel="?next\b/.exec(reply.headers.link ?? '') ?? [];
-      return { value, next: next ? addressOf(next, reply.url).href : null };
+      return { value, next: next ? this.pageAt(addressOf(next, reply.url), path) : null };
     });
   }
 
@@ -107,11 +119,17 @@ export class HubClient {
     for (let redirects = 0; redirects <= MAX_REDIRECTS; redirects++) {
       while (this.resumeAt > performance.now()) await this.sleep(this.resumeAt - performance.now());
       const isHub = url.origin === this.origin;
-      const reply = await this.exchange(url, call, isHub ? this.token : null);
+      const token = isHub && !this.hasDroppedToken ? this.token : null;
+      const reply = await this.exchange(url, call, token);
       const { status, headers } = reply;
       if (isHub) this.warn(headers['x-hf-warning']);
       if (status < 300) return reply;
       const body = await textOf(reply.body).catch(() => '');
+      if (status === 401 && token && this.access === 'read' && rejectsToken(headers, body)) {
+        this.dropToken();
+        continue;
+      }
+      if (status === 401 && isHub && this.hasDroppedToken) throw tokenRejected();
       if (status >= 400 || !headers.location) throw failureOf({ url, status, headers, body, isHub, token: this.token });
       url = addressOf(headers.location, url);
     }
@@ -155,6 +173,17 @@ export class HubClient {
     } catch (error) {
       throw explain(error);
     }
+  }
+
+  /** A mirror may pass on a link that leads to the Hub itself. Its query is then put to the mirror. */
+  private pageAt(link: URL, before: string): string {
+    return link.href.startsWith(`${this.endpoint}/`) ? link.href : before.replace(/\?.*/s, '') + link.search;
+  }
+
+  private dropToken(): void {
+    if (!this.hasDroppedToken)
+      this.notice(`The Hub does not accept the token, so only public data is read. ${RENEW_TOKEN}.`);
+    this.hasDroppedToken = true;
   }
 
   private pauseAll(waitMs: number): void {

@@ -28,6 +28,19 @@ export async function createRepository(hub: HubClient, id: string, isPublic: boo
   });
 }
 
+/** The Hub refuses a commit whose card it does not accept, and the card comes last. So it is asked first. */
+export async function validateCard(hub: HubClient, content: string): Promise<void> {
+  const body = JSON.stringify({ content, repoType: 'dataset' });
+  const call = { method: 'POST', headers: { 'content-type': 'application/json' }, body };
+  await hub.json('/api/validate-yaml', call).catch((error) => {
+    const status = error instanceof HubFailure ? error.details.status : undefined;
+    if (status === 400)
+      throw new HubFailure('INVALID_OPTION', `its card is not valid: ${error.message}. Check --license`);
+    // Not every mirror has this route.
+    if (status !== 404) throw error;
+  });
+}
+
 /** Gives the new commit. After a transient failure it may still have landed: look before trying again. */
 export async function commitChange(
   hub: HubClient,

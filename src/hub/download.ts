@@ -1,6 +1,7 @@
 // One file's bytes: resumed where they were cut, and checked against the listing.
 import type { Hash } from 'node:crypto';
-import { type FileHandle, open, rename, rm } from 'node:fs/promises';
+import { type FileHandle, open, rm } from 'node:fs/promises';
+import { renameWhenFree } from '../processes.js';
 import { type Entry, hashOf, startHash } from './api.js';
 import type { HubClient } from './client.js';
 import { timeoutMs } from './environment.js';
@@ -22,7 +23,7 @@ export async function download(hub: HubClient, { entry, address, target, partial
   const download = new Download(file, entry, onBytes);
   try {
     await download.run(hub, address).finally(() => file.close());
-    await rename(path, target);
+    await renameWhenFree(path, target);
   } catch (error) {
     if (download.length) await partials.pause(hashOf(entry), path);
     else await rm(path, { force: true });

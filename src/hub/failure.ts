@@ -64,6 +64,24 @@ interface Refusal {
 
 const LOG_IN = 'set HF_TOKEN or run "hf auth login"';
 
+/** A token from a login in the browser lasts 30 days, and any use of it by `hf` renews it. */
+export const RENEW_TOKEN = `Renew it with "hf auth whoami", or make a new one and ${LOG_IN}`;
+
+/** Of a 401 to a request that had a token. */
+export function rejectsToken(headers: Headers, body: string): boolean {
+  const said = headers['x-error-message'] ?? messageIn(body);
+  return headers['x-error-code'] !== 'RepoNotFound' || said.startsWith('Invalid credentials');
+}
+
+export function tokenRejected(): HubFailure {
+  return new HubFailure('HUB_DENIED', `the Hub does not accept the token. ${RENEW_TOKEN}`, { status: 401 });
+}
+
+export function gated(endpoint: string, id: string, mustLogIn: boolean): HubFailure {
+  const advice = `Accept its terms at ${endpoint}/datasets/${id}${mustLogIn ? `, then ${LOG_IN}` : ''}`;
+  return new HubFailure('HUB_DENIED', `the dataset is gated. ${advice}`);
+}
+
 export function failureOf({ url, status, headers, body, isHub, token }: Refusal): HubFailure {
   const whole = headers['x-error-message'] ?? messageIn(body);
   const said = (token ? whole.replaceAll(token, '***') : whole).slice(0, 300).replace(/\.$/, '');
@@ -83,15 +101,12 @@ export function failureOf({ url, status, headers, body, isHub, token }: Refusal)
     });
   }
   const code = headers['x-error-code'];
-  if (code === 'GatedRepo') {
-    const page = `${url.origin}/datasets/${/\/datasets\/([^/]+\/[^/]+)/.exec(url.pathname)?.[1] ?? ''}`;
-    return denied(`the dataset is gated. Accept its terms at ${page}${status === 401 ? `, then ${LOG_IN}` : ''}`);
-  }
+  if (code === 'GatedRepo')
+    return gated(url.origin, /\/datasets\/([^/]+\/[^/]+)/.exec(url.pathname)?.[1] ?? '', status === 401);
   if (code === 'RevisionNotFound') return missing('the dataset has no such branch, tag or commit');
   if (code === 'EntryNotFound') return new HubFailure('HUB_FAILED', 'the Hub lists this file but does not have it');
-  if (status === 401 && (said.startsWith('Invalid credentials') || (token && code !== 'RepoNotFound'))) {
-    return denied(`the Hub does not accept the token. Make a new one, then ${LOG_IN}`);
-  }
+  if (status === 401 && (token || said.startsWith('Invalid credentials')) && rejectsToken(headers, body))
+    return tokenRejected();
   if (status === 401 || code === 'RepoNotFound') {
     const advice = token ? ' that this token may see' : `. If it is private, ${LOG_IN}`;
     return missing(`no such dataset on the Hub${advice}`);

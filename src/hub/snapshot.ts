@@ -1,12 +1,23 @@
 // A repository at one commit, and the local folder that its files are fetched into.
+import { readFile } from 'node:fs/promises';
 import { dirname } from 'node:path';
 import { describeSystemError, systemCode, TracetabError } from '../errors.js';
-import { type Entry, fileAddress, hashOf, isSafe, listFiles, type RepositoryInfo, repositoryInfo } from './api.js';
+import { decodeText } from '../read/text.js';
+import {
+  type Entry,
+  fileAddress,
+  hashOf,
+  isMasked,
+  isSafe,
+  listFiles,
+  type RepositoryInfo,
+  repositoryInfo,
+} from './api.js';
 import { isWhole, RepositoryCache } from './cache.js';
 import { type HubClient, textOf } from './client.js';
 import { download } from './download.js';
 import { cacheFolder } from './environment.js';
-import { HubFailure } from './failure.js';
+import { gated, HubFailure } from './failure.js';
 import type { HubName } from './name.js';
 
 export class Snapshot {
@@ -36,7 +47,7 @@ export class Snapshot {
   async list(hub: HubClient): Promise<Entry[]> {
     const { commit } = this.info;
     const known = await this.cache.readTree(commit);
-    if (known) return known;
+    if (known && !known.some(isMasked)) return known;
     if (hub.isOffline) {
       const found = await this.cache.readSnapshot(commit);
       if (!found.length) throw notCached('INPUT_NOT_FOUND');
@@ -44,6 +55,12 @@ export class Snapshot {
       return found;
     }
     const entries = await listFiles(hub, this.name.id, commit);
+    const masked = entries.find(isMasked);
+    if (masked) {
+      // The Hub's own refusal tells whether a token or consent is missing.
+      await this.checkAccess(hub, masked);
+      throw gated(hub.endpoint, this.name.id, false);
+    }
     // `huggingface_hub` reads this listing too, so one with unsafe paths is not cached. A failure to write it can wait:
     // the first download reports the same problem.
     if (this.isCached && entries.every(isSafe)) await this.cache.writeTree(commit, entries).catch(() => {});
@@ -57,6 +74,16 @@ export class Snapshot {
   /** A gated dataset lists like any other, and only refuses its files. */
   async checkAccess(hub: HubClient, entry: Entry): Promise<void> {
     await hub.retrying(async () => textOf((await hub.send(this.addressOf(entry), { method: 'HEAD' })).body));
+  }
+
+  /** A small file's text, or null if it cannot be had offline. With `keep` it goes to the cache, if there is one. */
+  async text(hub: HubClient, entry: Entry, keep: boolean): Promise<string | null> {
+    const isThere = this.isCached && (await this.has(entry));
+    if (!isThere && hub.isOffline) return null;
+    if (!isThere && !(keep && this.isCached))
+      return hub.retrying(async () => textOf((await hub.send(this.addressOf(entry))).body));
+    await this.fetch(hub, entry);
+    return decodeText(await readFile(this.pathOf(entry.path)));
   }
 
   /** Makes `pathOf(entry.path)` hold the entry's bytes. */

@@ -11,6 +11,8 @@ import type { Gathered, InputFile } from './input.js';
 export interface SourceOptions extends FilterOptions, HubOptions {
   /** Also read the installed agents' default folders. */
   local?: boolean | undefined;
+  /** Read only these of the configs that a Hub dataset's card declares: `CONFIG` or `CONFIG/SPLIT`. */
+  subset?: string | readonly string[] | undefined;
   /** False keeps downloads out of the Hub cache, and deletes each once it is decoded. */
   cache?: boolean | undefined;
 }
@@ -26,6 +28,8 @@ export async function gather(inputs: readonly string[], options: GatherOptions):
     const advice = 'Name files, folders, globs or Hub datasets, or use --local.';
     throw badOption(`No input was given. ${advice}`);
   }
+  if (options.subset?.length && !repositories.length)
+    throw badOption('--subset chooses among the configs of a Hub dataset. For local files use --include.');
   const local: Gathered = {
     sources: paths.map((path) => ({ name: path === STDIN ? 'standard input' : path, dataset: null, revision: null })),
     files: (await discover(paths, options)).filter((file) => passes(file, filter)),

@@ -8,6 +8,12 @@ export interface Rejection {
   reason: string;
 }
 
+/** A part of a Hub dataset, as its card declares it. */
+export interface Subset {
+  config: string;
+  split: string;
+}
+
 /** One file to convert. It is plain data, because it travels to other processes and threads. */
 export interface InputFile {
   /** Its `source_file`. */
@@ -28,6 +34,9 @@ export interface InputFile {
   isPrivate?: boolean;
   /** An earlier update read a different file under the same name, so an equal etag does not prove it unchanged. */
   isNamesake?: boolean;
+  subset?: Subset | undefined;
+  /** An earlier update may have read it as part of another subset. */
+  mayHaveMoved?: boolean;
   /** It is on the Hub. Its bytes are not at `path` until the downloader says that it has arrived. */
   isRemote?: boolean;
   /** For a member of an archive: the folder that the archive was spooled to, and the path that it gives the member. */
@@ -42,6 +51,8 @@ export interface InputSource {
   revision: string | null;
   /** Whatever else decides which of its files were taken, such as include patterns. */
   selection?: string;
+  /** A digest of the rules by which its files were given their subsets. */
+  subsets?: string | undefined;
   /** As the repository states it. */
   license?: string;
 }

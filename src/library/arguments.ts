@@ -80,6 +80,7 @@ const read = {
   ...resolve,
   include: TEXTS,
   exclude: TEXTS,
+  subset: TEXTS,
   local: FLAG,
   cache: FLAG,
   since: TIME,

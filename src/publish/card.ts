@@ -2,20 +2,19 @@
 import { type Document, isMap, parseDocument } from 'yaml';
 import { TracetabError } from '../errors.js';
 import { isCommit } from '../hub/api.js';
+import { CARD, splitCard } from '../hub/front-matter.js';
 import { isRepositoryId } from '../hub/name.js';
 import type { InputSource } from '../inputs/input.js';
 import { isObject } from '../read/json.js';
 import type { Publication } from './publication.js';
 
-export const CARD = 'README.md';
 const BEGIN = '<!-- tracetab push rewrites the text from here -->';
 const END = '<!-- to here, and keeps the rest -->';
-const FRONT_MATTER = /^\s*---\r?\n(.*?\n)??---[ \t]*(?:\r?\n|$)/s;
 const TAGS = ['tracetab', 'coding-agents'];
 
 /** `earlier` is the card on the Hub, and `ownConfigs` are the configs that tracetab put in it. */
 export function cardText(id: string, publication: Publication, earlier = '', ownConfigs: string[] = []): string {
-  const [front = '', yaml = ''] = FRONT_MATTER.exec(earlier) ?? [];
+  const { yaml, text: below } = splitCard(earlier);
   const fields: Document = parseDocument(yaml);
   if (fields.errors.length || (fields.contents && !isMap(fields.contents))) {
     throw new TracetabError(
@@ -25,7 +24,7 @@ export function cardText(id: string, publication: Publication, earlier = '', own
   }
   setFields(fields, publication, ownConfigs);
 
-  const text = earlier.slice(front.length).trim() || `# ${id.split('/')[1]}`;
+  const text = below.trim() || `# ${id.split('/')[1]}`;
   const own = [BEGIN, publication.describe(id), sourcesSection(publication.sources), END].filter(Boolean).join('\n\n');
   const [begin, end] = [text.indexOf(BEGIN), text.lastIndexOf(END)];
   const body =
@@ -42,10 +41,11 @@ function setFields(fields: Document, { configs, sources, license }: Publication,
     .filter(isObject)
     .filter((config) => !replaced.includes(`${config.config_name}`));
   const hasDefault = kept.some((config) => config.default || config.config_name === 'default');
-  const added = configs.map(({ name, splits }, index) => ({
+  const added = configs.map(({ name, splits, features }, index) => ({
     config_name: name,
     ...(index === 0 && !hasDefault && { default: true }),
     data_files: Object.entries(splits).map(([split, path]) => ({ split, path })),
+    ...(features && { features }),
   }));
   const setList = (key: string, items: unknown[]) =>
     items.length ? fields.set(key, items) : key in old && fields.delete(key);

@@ -1,7 +1,7 @@
 // An export on the Hub. The report beside it says which files it is made of.
 import { mkdtemp, readdir, readFile, rm } from 'node:fs/promises';
 import { tmpdir } from 'node:os';
-import { basename, dirname, join, resolve } from 'node:path';
+import { basename, dirname, join, posix, resolve } from 'node:path';
 import { list, num, obj, objects, str } from '../decode/values.js';
 import { startEngine } from '../duckdb/engine.js';
 import { readParquet } from '../duckdb/parquet.js';
@@ -13,6 +13,7 @@ import type { InputSource } from '../inputs/input.js';
 import { tryParse } from '../read/json.js';
 import { type ScanOptions, type ScanReport, scanFiles } from '../scan/scan.js';
 import { hubSources, plain, table } from './card.js';
+import { DOCUMENT, documentConfigs, placesOf } from './documents.js';
 import { fileUpload, type Publication } from './publication.js';
 
 export interface Export {
@@ -24,17 +25,16 @@ export interface Export {
   sources: InputSource[];
 }
 
-const DOCUMENT = /\.(?:atif\.json|sts\.jsonl)$/;
-
 /** Null if `output` is not an export's. */
 export async function findExport(output: string): Promise<Export | null> {
   const [parent, name] = [dirname(resolve(output)), basename(resolve(output))];
   const report = obj(tryParse(await readFile(join(parent, `${name}.report.json`), 'utf8').catch(() => '')));
+  const splitName = splitNames(objects(report.files).map((file) => file.split));
   const parts = objects(report.files).map((file) => {
     const path = `${file.path}`;
     const isInFolder = path.startsWith(`${name}/`) || (path === name && !/\.(?:jsonl|parquet)$/i.test(path));
     return {
-      split: str(file.split) ?? 'train',
+      split: splitName(str(file.split) ?? 'train'),
       source: isContained(path) ? join(parent, path) : '',
       path: isInFolder ? path.slice(name.length + 1) : path,
       sessions: num(file.sessions) ?? 0,
@@ -52,31 +52,40 @@ export async function findExport(output: string): Promise<Export | null> {
   };
 }
 
+/** `datasets` takes only letters, digits and `_` in a split's name, and keeps `all` for every split together. */
+function splitNames(exported: readonly unknown[]): (split: string) => string {
+  const taken = new Set([...exported, 'all']);
+  return (split) => {
+    if (/^\w+$/.test(split) && split !== 'all') return split;
+    let name = split.replace(/\W/g, '_');
+    while (taken.has(name)) name += '_';
+    taken.add(name);
+    return name;
+  };
+}
+
 export async function exportPublication({ format, parts, datasetInfo, sources }: Export): Promise<Publication> {
   const files: Upload[] = datasetInfo ? [await fileUpload('dataset_info.json', datasetInfo)] : [];
   for (const { path, source } of parts) {
     const names = await readdir(source).catch(() => null);
     if (!names) files.push(await fileUpload(path, source));
-    for (const name of names?.filter((each) => DOCUMENT.test(each)).sort() ?? []) {
-      files.push(await fileUpload(path ? `${path}/${name}` : name, join(source, name)));
-    }
+    for (const [name, place] of await placesOf(source, names?.filter((each) => DOCUMENT.test(each)).sort() ?? []))
+      files.push(await fileUpload(posix.join(path, place), join(source, name)));
   }
-  // The Hub finds whole sessions by itself, and shows STS in its trace viewer.
-  const hasRows = format !== 'atif' && format !== 'sts';
   const counts = parts.map(({ split, examples, sessions }) => [plain(split), `${examples}`, `${sessions}`]);
   const usage = (id: string) =>
     `\n\n## Use\n\n\`\`\`python\nfrom datasets import load_dataset\n\ndataset = load_dataset("${id}")\n\`\`\``;
   return {
     title: `Push a ${format} export with tracetab`,
     files,
-    configs: hasRows
-      ? [{ name: 'default', splits: Object.fromEntries(parts.map(({ split, path }) => [split, [path]])) }]
-      : [],
+    configs: documentConfigs(format, parts) ?? [
+      { name: 'default', splits: Object.fromEntries(parts.map(({ split, path }) => [split, [path]])) },
+    ],
     sources,
     describe: (id) =>
       `Coding-agent sessions in the ${plain(format)} format, exported by tracetab.\n\n` +
       table(['Split', 'Examples', 'Sessions'], counts) +
-      (hasRows ? usage(id) : ''),
+      usage(id),
     scan: (options) =>
       scanExport(
         files.flatMap((file) => ('source' in file ? file.source : [])),

@@ -25,6 +25,8 @@ export interface Config {
   name: string;
   /** The paths of each split. */
   splits: Record<string, string[]>;
+  /** The columns, where `datasets` cannot work them out. */
+  features?: { name: string; dtype: string }[];
 }
 
 export function textUpload(path: string, text: string): Upload {

@@ -4,10 +4,11 @@ import { invalidValue, TracetabError } from '../errors.js';
 import { withHub } from '../hub/client.js';
 import { hubEndpoint } from '../hub/environment.js';
 import { concerning } from '../hub/failure.js';
+import { CARD } from '../hub/front-matter.js';
 import { isRepositoryId, isUrl, parseHubName } from '../hub/name.js';
 import { PERSONAL_KINDS } from '../redact/finding.js';
 import type { ScanPlace } from '../scan/scan.js';
-import { CARD, cardText } from './card.js';
+import { cardText } from './card.js';
 import type { PushOptions, PushReport } from './options.js';
 import { type Publication, textUpload } from './publication.js';
 import { sync } from './sync.js';
@@ -16,6 +17,8 @@ const MAX_LISTED = 10;
 
 export async function publish(content: Publication, name: string, options: PushOptions): Promise<PushReport> {
   const id = targetOf(name);
+  if (options.license !== undefined && !/^[a-z\d][a-z\d.+-]*$/.test(options.license))
+    throw invalidValue('license', options.license, "the Hub's id of a licence, such as apache-2.0, cc-by-4.0 or other");
   const publication = { ...content, license: options.license };
   const url = `${hubEndpoint()}/datasets/${id}`;
   if (options.dryRun) {

@@ -3,16 +3,16 @@ import { createReadStream } from 'node:fs';
 import { TracetabError } from '../errors.js';
 import { type Entry, fileAddress, hashOf, listFiles, repositoryInfo, startHash } from '../hub/api.js';
 import { type HubClient, textOf } from '../hub/client.js';
-import { commitChange, createRepository, type Upload } from '../hub/commit.js';
+import { commitChange, createRepository, type Upload, validateCard } from '../hub/commit.js';
+import { CARD } from '../hub/front-matter.js';
 import { isObject, tryParse } from '../read/json.js';
-import { CARD, cardText } from './card.js';
+import { inCommits } from './batches.js';
+import { cardText } from './card.js';
 import type { PushOptions, PushReport } from './options.js';
 import { type Publication, textUpload } from './publication.js';
 
 /** Lists the files and configs of the last push, which the next may replace. */
 const RECORD = '.tracetab-push.json';
-/** The Hub advises no more, or a commit may time out. */
-const FILES_PER_COMMIT = 100;
 
 export async function sync(
   hub: HubClient,
@@ -24,6 +24,7 @@ export async function sync(
   // A token that may write to one repository need not be one that may create it.
   let known = await look().catch(async (error) => {
     if (!(error instanceof TracetabError && error.code === 'INPUT_NOT_FOUND')) throw error;
+    await validateCard(hub, cardText(id, publication));
     return createRepository(hub, id, options.public ?? false);
   });
   const uploaded = new Map<string, number>();
@@ -37,21 +38,18 @@ export async function sync(
       throw new TracetabError('OUTPUT_EXISTS', `${id} exists and is public. Add --public to push to it all the same.`);
     }
     const { add, remove, card, interim } = await plan(hub, id, head, publication, options.overwrite ?? false);
+    if (add.some(({ path }) => path === CARD)) await validateCard(hub, card);
     for (const { path, bytes } of add) uploaded.set(path, bytes);
     for (const path of remove) deleted.add(path);
 
     let commit = head;
-    const rest = add.length > FILES_PER_COMMIT ? [interim, ...add] : add;
-    while (rest.length) {
-      hub.notice(rest.length > FILES_PER_COMMIT ? `Uploading: ${rest.length} files to go.` : 'Uploading.');
-      // The last commit is a full one, so that it holds the card, the record and the deletions together.
-      const files = rest.splice(0, rest.length % FILES_PER_COMMIT || FILES_PER_COMMIT);
-      commit = await commitChange(hub, id, {
-        title: publication.title,
-        parent: commit,
-        add: files,
-        remove: rest.length ? [] : remove,
-      });
+    const commits = inCommits(inCommits(add).length > 1 ? [interim, ...add] : add);
+    let left = commits.flat().length;
+    for (const files of commits) {
+      hub.notice(left > files.length ? `Uploading: ${left} files to go.` : 'Uploading.');
+      left -= files.length;
+      const change = { title: publication.title, parent: commit, add: files, remove: left ? [] : remove };
+      commit = await commitChange(hub, id, change);
     }
     uploaded.delete(RECORD);
     const sent = [...uploaded].map(([path, bytes]) => ({ path, bytes }));

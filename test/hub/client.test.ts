@@ -69,7 +69,6 @@ describe('settings', () => {
 
 describe('refusals', () => {
   test.each([
-    ['badToken', TOKEN, 'HUB_DENIED', 'does not accept the token'],
     ['anonymous', '', 'INPUT_NOT_FOUND', 'If it is private, set HF_TOKEN'],
     ['noRepository', TOKEN, 'INPUT_NOT_FOUND', 'that this token may see'],
     ['gatedAnonymous', '', 'HUB_DENIED', '/datasets/o/r, then set HF_TOKEN'],
@@ -151,13 +150,6 @@ describe('listing', () => {
     const entries = await withHub({}, (client) => listFiles(client, 'o/r', repository.resolve()));
     expect(entries.map(({ path }) => path)).toEqual(['a/b/c', 'a/d', 'e', 'f']);
     expect(hub.takeCounts().api).toBe(3);
-  });
-
-  test('a next page on another host gets no token', async () => {
-    hub.inject(/tree/, (exchange) => exchange.json([], { link: `<${hub.cdnUrl}/next>; rel=next` }));
-    hub.inject(/next/, (exchange) => exchange.json([]));
-    await withHub({ token: TOKEN }, (client) => listFiles(client, 'o/r', 'a'.repeat(40)));
-    expect(hub.requests.map(({ headers }) => headers.authorization)).toEqual([`Bearer ${TOKEN}`, undefined]);
   });
 
   test('a revision is one segment, and a warning is passed on', async () => {

@@ -3,12 +3,14 @@ import { join } from 'node:path';
 import { expect, test } from 'vitest';
 import { parse } from 'yaml';
 import { convert, pushToHub, TraceDataset } from '../../dist/index.js';
+import { inCommits } from '../../dist/publish/batches.js';
 import { logFolder, tempFolder } from '../support/files';
 import { useHub } from '../support/hub';
 import { ERRORS } from '../support/hub-faults.mjs';
 import { TOKEN } from '../support/hub-server.mjs';
 import { numberedLog } from '../support/pi-log';
 import { SLOW } from '../support/slow';
+import { importWithConstant } from '../support/with-constant';
 
 const hub = await useHub();
 const SECRET = ['ghp', 'x7Kq2Lm9Vb4Nc8Rt1Yw5Ze3Ua6Si0Od2Pf4G'].join('_');
@@ -69,8 +71,34 @@ test('many session files take several commits, and a push that was cut short is 
   await expect(push(exported(130, 'old'))).rejects.toMatchObject({ code: 'HUB_DENIED' });
   await push(exported(130, 'new'));
   expect(paths()).toHaveLength(131);
-  expect(fields().configs).toBeUndefined();
+  expect(fields().configs).toMatchObject([
+    { config_name: 'default', features: expect.arrayContaining([{ name: 'message', dtype: 'json' }]) },
+    { config_name: 'viewer', data_files: [{ split: 'train', path: ['**/*.sts.jsonl'] }] },
+  ]);
   expect((await push(exported(2, 'new'))).deleted).toHaveLength(128);
+});
+
+test('a split gets a name that `datasets` takes', async () => {
+  const splits = ['all', 'held-out', 'held_out'];
+  const report = { format: 'trl', files: splits.map((split) => part(`out/${split}.jsonl`, split)) };
+  await push(
+    logFolder({ 'out.report.json': report, ...Object.fromEntries(report.files.map(({ path }) => [path, row('a')])) }),
+  );
+  expect(fields().configs[0].data_files.map(({ split }) => split)).toEqual(['all_', 'held_out_', 'held_out']);
+});
+
+test('a commit is bounded in bytes, not counting files that go to LFS', () => {
+  const sizes = (count, bytes) => inCommits(Array(count).fill({ bytes })).map((files) => files.length);
+  expect([sizes(20, 9e6), sizes(20, 1e9), sizes(250, 1), sizes(0, 1)]).toEqual([[6, 7, 7], [20], [50, 100, 100], []]);
+});
+
+test('too many sessions for one folder are spread, and sub-agents stay beside their parents', async () => {
+  const { placesOf } = await importWithConstant('publish/documents.js', 'MAX_IN_FOLDER', 3);
+  const above = (child) => ({ trajectory_path: `${child}.atif.json` });
+  const documents = { 'a.atif.json': above('b'), 'b.atif.json': above('c'), 'c.atif.json': {}, 'd.atif.json': {} };
+  const places = await placesOf(logFolder(documents), Object.keys(documents));
+  const [a, b, c, d] = [...places.values()].map((path) => /^(\w\w)\//.exec(path)[1]);
+  expect([b, c, d === a]).toEqual([a, a, false]);
 });
 
 test('tables in splits keep their folders, and each opens from the Hub', SLOW, async () => {

@@ -51,13 +51,22 @@ test('personal data stops a public push, and not a private one', SLOW, async () 
   expect(await push(folder, { public: true, allowSecrets: true })).toMatchObject({ private: false });
 });
 
+test('a licence that the Hub does not know stops the push before anything is made', async () => {
+  await expect(push(plain, { license: 'Apache 2.0', dryRun: true })).rejects.toThrow('such as apache-2.0');
+  await expect(push(plain, { license: 'apache-3.0' })).rejects.toThrow(/card is not valid.*must be one of/);
+  expect(hub.repositories.size).toBe(0);
+  hub.add('me/data', {}, { private: true });
+  await expect(push(plain, { license: 'apache-3.0' })).rejects.toThrow('card is not valid');
+  expect(hub.objects.size).toBe(0);
+});
+
 describe('a dataset', () => {
   test('goes up private with its card, and comes back the same', async () => {
     const commit = hub.add('o/source', { 'a.jsonl': numberedLog(2) }, { tags: ['license:mit'] }).resolve();
     const local = logFolder({ 'b.jsonl': numberedLog(3) });
     const dataset = await TraceDataset.fromFiles(['hf://datasets/o/source', local], { content: false });
     hub.partSize = 1000;
-    const report = await dataset.pushToHub('me/data', { token: TOKEN, license: 'no' });
+    const report = await dataset.pushToHub('me/data', { token: TOKEN, license: 'mit' });
     expect(report).toMatchObject({ url: `${hub.url}/datasets/me/data`, commit: pushed().resolve(), private: true });
     expect(paths()).toEqual(['README.md', ...TABLES, 'tracetab.json', 'views.sql']);
     expect(fields()).toMatchObject({ source_datasets: ['o/source'] });
@@ -68,7 +77,7 @@ describe('a dataset', () => {
         data_files: [{ split: 'train', path: [`${name}.parquet/part-00000.parquet`] }],
       })),
     );
-    expect(text('README.md')).toContain('license: "no"');
+    expect(text('README.md')).toContain('license: "mit"');
     expect(text('README.md')).toContain(`| \`${commit}\` | mit |`);
     expect(text('README.md')).toContain('| `cost_total` | `DOUBLE` |');
     expect(text('README.md') + text('tracetab.json')).not.toContain(local);

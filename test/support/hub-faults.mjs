@@ -12,6 +12,7 @@ const coded = (status, code, message, headers = {}) =>
 
 export const ERRORS = {
   badToken: coded(401, null, 'Invalid credentials in Authorization header'),
+  expiredToken: coded(401, null, 'OAuth token has expired'),
   anonymous: coded(401, 'RepoNotFound', 'Invalid username or password.'),
   noRepository: coded(404, 'RepoNotFound', 'Repository not found'),
   gatedAnonymous: coded(401, 'GatedRepo', 'Access to this dataset is restricted. Please log in.'),

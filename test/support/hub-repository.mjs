@@ -73,7 +73,7 @@ export class Repository {
   }
 
   /** The listing of a commit, with an entry for each folder too. */
-  tree(sha) {
+  tree(sha, isMasked = false) {
     const entries = new Map();
     for (const [path, { bytes, oid, sha256, pointerSize }] of this.files(sha)) {
       for (let end = path.indexOf('/', 1); end > 0; end = path.indexOf('/', end + 1)) {
@@ -82,7 +82,14 @@ export class Repository {
           entries.set(folder, { type: 'directory', path: folder, oid: digest('sha1', folder), size: 0 });
       }
       const size = bytes.length;
-      entries.set(path, { type: 'file', path, size, oid, ...(sha256 && { lfs: { oid: sha256, size, pointerSize } }) });
+      const [hash, xetHash] = isMasked ? Array(2).fill('*'.repeat(64)) : [sha256];
+      entries.set(path, {
+        type: 'file',
+        path,
+        size,
+        oid,
+        ...(sha256 && { lfs: { oid: hash, size, pointerSize }, xetHash }),
+      });
     }
     return [...entries.values()];
   }

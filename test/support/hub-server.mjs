@@ -6,7 +6,15 @@ import { buffer } from 'node:stream/consumers';
 import { gzipSync } from 'node:zlib';
 import { ERRORS, refuse } from './hub-faults.mjs';
 import { Repository } from './hub-repository.mjs';
-import { commit, completeMultipart, createRepository, lfsBatch, preupload, storeObject } from './hub-uploads.mjs';
+import {
+  commit,
+  completeMultipart,
+  createRepository,
+  lfsBatch,
+  preupload,
+  storeObject,
+  validateYaml,
+} from './hub-uploads.mjs';
 
 export const TOKEN = 'hf_loopback';
 
@@ -28,7 +36,9 @@ export class LoopbackHub {
 
   reset() {
     const state = { repositories: new Map(), objects: new Map(), faults: [], requests: [], leaks: [] };
-    Object.assign(this, state, { pageSize: 2, partSize: 5_000_000 });
+    Object.assign(this, state, { pageSize: 2, partSize: 5_000_000, maxCommitBytes: 100 * 2 ** 20 });
+    // As a mirror does, it can leave another origin in its links to next pages.
+    this.linkOrigin = null;
   }
 
   close() {
@@ -95,7 +105,7 @@ export class LoopbackHub {
     if (authorization && authorization !== `Bearer ${TOKEN}`) return ERRORS.badToken(exchange);
     const route = parts.join('/');
     if (route === 'api/datasets') return this.search(exchange);
-    if (route === 'api/validate-yaml') return exchange.json({ errors: [], warnings: [] });
+    if (route === 'api/validate-yaml') return validateYaml(exchange);
     if (route === 'api/complete-multipart') return completeMultipart(this, exchange);
     if (route === 'api/repos/create')
       return authorization ? createRepository(this, exchange) : ERRORS.anonymous(exchange);
@@ -142,8 +152,9 @@ export class LoopbackHub {
   tree(exchange, repository, sha, folder) {
     const prefix = folder && `${folder}/`;
     const isRecursive = /^true$/i.test(exchange.url.searchParams.get('recursive'));
+    const hasAccess = !repository.gated || (repository.accepted && exchange.request.headers.authorization);
     const entries = repository
-      .tree(sha)
+      .tree(sha, !hasAccess)
       .filter(({ path }) => path.startsWith(prefix) && (isRecursive || !path.includes('/', prefix.length)));
     return folder && !entries.length ? ERRORS.noEntry(sha)(exchange) : this.page(exchange, entries);
   }
@@ -152,7 +163,8 @@ export class LoopbackHub {
     const start = Number(url.searchParams.get('cursor'));
     const end = start + this.pageSize;
     url.searchParams.set('cursor', `${end}`);
-    json(items.slice(start, end), end < items.length ? { link: `<${url}>; rel="next"` } : {});
+    const next = new URL(url.pathname + url.search, this.linkOrigin ?? url);
+    json(items.slice(start, end), end < items.length ? { link: `<${next}>; rel="next"` } : {});
   }
 
   redirect(exchange, repository, sha, path) {

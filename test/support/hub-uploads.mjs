@@ -1,4 +1,6 @@
 // The loopback Hub's routes for writing.
+import { posix } from 'node:path';
+import { parse } from 'yaml';
 import { ERRORS, refuse } from './hub-faults.mjs';
 import { digest, lfs } from './hub-repository.mjs';
 
@@ -8,6 +10,29 @@ export function createRepository(hub, exchange) {
   if (hub.repositories.has(id)) return ERRORS.exists(exchange);
   hub.add(id, { '.gitattributes': '*.parquet filter=lfs\n' }, { private: visibility === 'private' || !!isPrivate });
   exchange.json({ url: `${hub.url}/datasets/${id}`, id: digest('md5', id) });
+}
+
+const LICENSES = ['apache-2.0', 'mit', 'cc-by-4.0', 'cc0-1.0', 'other', 'unknown'];
+
+function cardProblem(card) {
+  const { license = [], configs = [] } = parse(/^---\n(.*?)\n---/s.exec(card)?.[1] ?? '') ?? {};
+  if ([license].flat().some((id) => !LICENSES.includes(id))) return `"license" must be one of [${LICENSES.join(', ')}]`;
+  const splits = configs.flatMap(({ data_files }) => data_files ?? []).flatMap(({ split }) => split ?? []);
+  return splits.some((split) => split === 'all' || !/^\w+(\.\w+)*$/.test(split)) && 'a split has an invalid name';
+}
+
+export function validateYaml(exchange) {
+  const message = cardProblem(JSON.parse(exchange.body).content);
+  if (!message) return exchange.json({ errors: [], warnings: [] });
+  exchange.response.writeHead(400).end(JSON.stringify({ errors: [{ message }], warnings: [] }));
+}
+
+function hasFullFolder(paths) {
+  const counts = {};
+  return paths.map(posix.dirname).some((folder) => {
+    counts[folder] = (counts[folder] ?? 0) + 1;
+    return counts[folder] > 10_000;
+  });
 }
 
 export function preupload(exchange) {
@@ -45,6 +70,7 @@ export function completeMultipart(hub, exchange) {
 }
 
 export function commit(hub, exchange, repository, branch) {
+  if (exchange.body.length > hub.maxCommitBytes) return refuse(413, {}, 'Payload too large')(exchange);
   const changes = {};
   for (const { key, value } of `${exchange.body}`
     .split('\n')
@@ -63,6 +89,11 @@ export function commit(hub, exchange, repository, branch) {
       changes[path] = null;
     }
   }
+  const paths = [...new Set([...repository.files(branch).keys(), ...Object.keys(changes)])];
+  const problem = hasFullFolder(paths.filter((path) => changes[path] !== null))
+    ? 'Too many files in a folder'
+    : cardProblem(`${changes['README.md'] ?? ''}`);
+  if (problem) return refuse(400, {}, problem)(exchange);
   const commitOid = repository.commit(changes, branch);
   exchange.json({ commitOid, commitUrl: `${hub.url}/datasets/${repository.id}/commit/${commitOid}`, hookOutput: '' });
 }

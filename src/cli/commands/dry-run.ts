@@ -9,7 +9,12 @@ import { reportProblems } from '../summary.js';
 import { oneLine, print, tell } from '../terminal.js';
 
 export async function dryRun(inputs: string[], options: SourceOptions & { json?: boolean }): Promise<void> {
-  const { files: all, failures = [] } = await gather(inputs, { ...options, earlier: [], scratch: tmpdir() });
+  const { files: all, failures = [] } = await gather(inputs, {
+    ...options,
+    earlier: [],
+    scratch: tmpdir(),
+    isDryRun: true,
+  });
   const files = all.filter(({ rejection }) => !rejection);
   const problems = all.flatMap(({ dataset, name, rejection }) =>
     rejection?.status === 'failed'

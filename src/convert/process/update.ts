@@ -235,7 +235,7 @@ function holdsAllOf(row: FileRow, { file, hasOnlyGrown, dependencies }: DecodedF
 
 function isSame(file: InputFile, rows: readonly FileRow[] = []): boolean {
   const [row] = rows;
-  if (!row || file.isNamesake) return false;
+  if (!row || file.isNamesake || file.mayHaveMoved) return false;
   if (file.rejection?.status === 'skipped') return row.reason === file.rejection.reason;
   // A file that could not be read may be readable now. A failed member of a sound archive would only fail again.
   const etags = new Set(rows.flatMap(({ etag }) => etag ?? []));

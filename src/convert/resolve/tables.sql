@@ -97,8 +97,10 @@ WITH present AS (
   GROUP BY file_key
 ),
 copies AS (
-  SELECT file_key, sum(n_sessions) AS n_duplicates, arg_min(keeper_file, position) AS duplicate_of
-  FROM dropped JOIN (SELECT key AS keeper_key, source_file AS keeper_file FROM kept) USING (keeper_key)
+  SELECT file_key, sum(n_sessions) AS n_duplicates,
+    arg_min(concat_ws('/', nullif(keeper_dataset, coalesce(source_dataset, '')), keeper_file), position) AS duplicate_of
+  FROM dropped
+  JOIN (SELECT key AS keeper_key, source_dataset AS keeper_dataset, source_file AS keeper_file FROM kept) USING (keeper_key)
   GROUP BY file_key
 ),
 unknowns AS (

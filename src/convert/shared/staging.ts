@@ -6,6 +6,8 @@ import { Event, hasContent } from '../../decode/event.js';
 import type { Session, Sink } from '../../decode/session.js';
 import type { SessionInfo } from '../../decode/session-info.js';
 import { detailsOf } from '../../decode/values.js';
+import type { Subset } from '../../inputs/input.js';
+import type { JsonObject } from '../../read/json.js';
 import { layoutOf } from '../../schema/column.js';
 import { CONTENT, EVENTS, SESSIONS } from '../../schema/tables.js';
 import { pick } from '../../schema/views.js';
@@ -93,10 +95,23 @@ const withoutLongText = (json: string) =>
     typeof value === 'string' && (value.length > 200 || value.includes('\n')) ? undefined : value,
   );
 
+/** A row's own `config` or `split` that says something else is kept as `row_config` or `row_split`. */
+function withSubset(own: JsonObject | null, subset: Subset | undefined): JsonObject | null {
+  if (!subset) return own;
+  const metadata = { ...own };
+  for (const [name, value] of Object.entries(subset)) {
+    let free = name;
+    while (free in metadata) free = `row_${free}`;
+    if (metadata[name] !== value) metadata[free] = metadata[name];
+    metadata[name] = value;
+  }
+  return metadata;
+}
+
 /** Gathers what decoders find into batches. */
 export class StagingSink implements Sink {
   /** The file being decoded, and how many of its sessions were kept. */
-  file = { key: 0, sessions: 0 };
+  file: { key: number; sessions: number; subset?: Subset | undefined } = { key: 0, sessions: 0 };
   private readonly known = new WeakMap<Session, { key: number; id: string }>();
   private readonly events: BatchBuilder<typeof STAGED.events>;
   private readonly content: BatchBuilder<typeof STAGED.content>;
@@ -165,7 +180,7 @@ export class StagingSink implements Sink {
       n_chars: session.chars,
     };
     this.sessions.append(row, info as Omit<SessionInfo, 'id' | 'children' | 'metadata'>);
-    const metadata = detailsOf(info.metadata);
+    const metadata = detailsOf(withSubset(info.metadata, this.file.subset));
     if (metadata) this.metadata.append({ key, metadata: this.options.content ? metadata : withoutLongText(metadata) });
   }
 

@@ -115,7 +115,7 @@ export async function decodeFile(
     return members.length ? null : refusal('skipped', 'an empty archive');
   }
 
-  sink.file = { key, sessions: 0 };
+  sink.file = { key, sessions: 0, subset: file.subset };
   let report: FileReport | null;
   try {
     report = await read();

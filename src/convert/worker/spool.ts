@@ -54,12 +54,13 @@ export async function spoolArchive(
   try {
     for await (const { content, sameAs, ...member } of members) {
       const path = cleanPath(member.path);
-      const { dataset, revision, etag } = archive;
+      const { dataset, revision, etag, subset } = archive;
       const file: InputFile = {
         name: archive.name + IN_ARCHIVE + path,
         dataset,
         revision,
         etag,
+        subset,
         path: spooledPath(spool, path),
         bytes: 0,
       };

@@ -7,6 +7,7 @@ import { type HubClient, withHub } from '../../hub/client.js';
 import type { HubOptions } from '../../hub/environment.js';
 import type { FailedRepository } from '../../hub/failure.js';
 import { HubFailure } from '../../hub/failure.js';
+import { CARD } from '../../hub/front-matter.js';
 import { inParallel } from '../../hub/parallel.js';
 import { Snapshot } from '../../hub/snapshot.js';
 import type { Filter, FilterOptions } from '../filter.js';
@@ -30,7 +31,10 @@ export interface Relisted {
 }
 
 export interface RepositoryOptions extends HubOptions, FilterOptions {
+  subset?: string | readonly string[] | undefined;
   cache?: boolean | undefined;
+  /** Keeps the card, which must be read, out of the cache. */
+  isDryRun?: boolean;
   strict?: boolean | undefined;
   /** A folder that is removed after the conversion. */
   scratch: string;
@@ -58,7 +62,8 @@ export function gatherRepositories(
   options: RepositoryOptions,
   hasOtherInputs: boolean,
 ): Promise<Gathered & { failures: FailedRepository[] }> {
-  const downloader = new HubDownloader(options);
+  const transfers: HubOptions = { ...options };
+  const downloader = new HubDownloader(transfers);
   const { failures } = downloader;
   const setAside = (id: string, preface: string) => (error: unknown) => {
     if (!(error instanceof HubFailure)) throw error;
@@ -83,18 +88,29 @@ export function gatherRepositories(
 
     const listed = new Map<string, InputFile[]>();
     let tables: PushedTables | undefined;
-    const list = async ({ wanted: { id, paths }, snapshot }: Pinned) => {
+    const list = async ({ wanted: { id, paths }, snapshot, source }: Pinned) => {
       const all = await snapshot.list(hub);
       const entries = select(all, paths, filter);
       const [folder = ''] = paths;
       if (!holdsTables(entries, folder)) {
-        await refuseIfGated(hub, snapshot, entries);
-        const files = downloader.add(snapshot, entries, (entry) => inputOf(snapshot, entry));
+        const subsets = await subsetsOf(hub, snapshot, all, options);
+        const isIncluded = (path: string) => filter.isIncluded(path) && subsets?.of(path) !== undefined;
+        const chosen = askedSubsets(options).length ? select(all, paths, { ...filter, isIncluded }) : entries;
+        await refuseIfGated(hub, snapshot, chosen);
+        const mayHaveMoved = source.subsets !== subsets?.digest;
+        source.subsets = subsets?.digest;
+        const files = downloader.add(snapshot, chosen, (entry) => ({
+          ...inputOf(snapshot, entry),
+          subset: subsets?.of(entry.path),
+          mayHaveMoved,
+        }));
         listed.set(id, files);
       } else if (options.acceptsTables && holdsTables(all, folder)) tables = { snapshot, folder, entries: all };
       else throw new HubFailure('BAD_INPUT', HOLDS_TABLES);
     };
     await inParallel(toList, (each) => list(each).catch(setAside(each.wanted.id, '')));
+    // It has been said once that the token is no good.
+    if (hub.hasDroppedToken) transfers.token = '';
     const failed = new Set(failures.map(({ id }) => id));
     return {
       sources: pinned.filter(({ wanted }) => !failed.has(wanted.id)).map(({ source }) => source),
@@ -117,16 +133,46 @@ async function pin(hub: HubClient, wanted: NamedRepository, options: RepositoryO
     dataset: wanted.id,
     revision: commit,
     selection,
+    subsets: options.earlier.find(({ dataset }) => dataset === wanted.id)?.subsets,
     license: license ?? earlier?.license,
   };
   return { wanted, snapshot, source, isSame: earlier !== undefined && earlier.selection === selection };
 }
 
-function selectionOf({ paths }: NamedRepository, { include = [], exclude = [] }: FilterOptions): string | undefined {
-  const parts = Object.entries({ paths: paths.includes('') ? [] : paths, include, exclude });
+function selectionOf({ paths }: NamedRepository, options: RepositoryOptions): string | undefined {
+  const { include = [], exclude = [] } = options;
+  const parts = Object.entries({
+    paths: paths.includes('') ? [] : paths,
+    include,
+    exclude,
+    subset: askedSubsets(options),
+  });
   return (
     parts.flatMap(([name, values]) => [values].flat().map((value) => `${name}=${JSON.stringify(value)}`)).join(' ') ||
     undefined
+  );
+}
+
+function askedSubsets({ subset = [] }: RepositoryOptions): string[] {
+  return [...new Set([subset].flat())].sort();
+}
+
+/** Undefined for a repository without a card. */
+async function subsetsOf(hub: HubClient, snapshot: Snapshot, all: readonly Entry[], options: RepositoryOptions) {
+  const asked = askedSubsets(options);
+  const entry = all.find((each) => each.path === CARD && isSafe(each));
+  if (!entry && !asked.length) return undefined;
+  const card = entry ? await snapshot.text(hub, entry, !options.isDryRun) : '';
+  if (card === null) {
+    const problem = 'its card is not in the Hub cache, and HF_HUB_OFFLINE is set';
+    if (asked.length) throw new HubFailure('INPUT_NOT_FOUND', problem);
+    hub.notice(`${snapshot.name.id}: ${problem}, so sessions are not given their config and split.`);
+  }
+  const { subsetsIn } = await import('./subsets.js');
+  return subsetsIn(
+    card ?? '',
+    all.map(({ path }) => path),
+    asked,
   );
 }
 
