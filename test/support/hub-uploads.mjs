@@ -17,7 +17,7 @@ const LICENSES = ['apache-2.0', 'mit', 'cc-by-4.0', 'cc0-1.0', 'other', 'unknown
 function cardProblem(card) {
   const { license = [], configs = [] } = parse(/^---\n(.*?)\n---/s.exec(card)?.[1] ?? '') ?? {};
   if ([license].flat().some((id) => !LICENSES.includes(id))) return `"license" must be one of [${LICENSES.join(', ')}]`;
-  const splits = configs.flatMap(({ data_files }) => data_files ?? []).flatMap(({ split }) => split ?? []);
+  const splits = configs.flatMap(({ data_files }) => data_files ?? []).flatMap((file) => (file.path ? file.split : []));
   return splits.some((split) => split === 'all' || !/^\w+(\.\w+)*$/.test(split)) && 'a split has an invalid name';
 }
 
