@@ -132,7 +132,7 @@ describe('the SDK', () => {
     };
     const { events } = await decode([row]);
     expect(column(events, 'assistant_message', 'output_tokens')).toEqual([5]);
-    expect(total(events, 'output_tokens')).toBe(10);
+    expect(ofType(events, 'usage')).toMatchObject([{ subtype: 'remainder', response_id: 'r2', output_tokens: 5 }]);
     expect(ofType(events, 'user_message')).toHaveLength(1);
     expect(ofType(events, 'tool_result')).toMatchObject([
       { cause_seq: 3, outcome: 'error' },

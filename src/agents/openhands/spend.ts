@@ -73,9 +73,9 @@ export class Spend {
 
   /** Adds the requests that no event accounts for, and what the sums hold beyond all of them. */
   settle(chat: Conversation): void {
-    for (const { id, model, usage, purpose, isCounted } of this.requests) {
-      if (!isCounted && usage && totalTokens(usage))
-        chat.session.add('usage', { subtype: purpose, response_id: id, model: model ?? chat.model, ...usage });
+    for (const { id, model, usage, isCounted } of this.requests) {
+      // These are remainders, since an event that is written later may yet account for them.
+      if (!isCounted) chat.total(usage, [], { response_id: id, model: model ?? chat.model });
     }
     for (const [purpose, value] of Object.entries(this.metrics)) {
       const { accumulated_token_usage: sum, accumulated_cost, model_name } = obj(value);
