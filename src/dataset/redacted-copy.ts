@@ -2,8 +2,10 @@
 
 import { rm } from 'node:fs/promises';
 import { join } from 'node:path';
+import { BatchBuilder } from '../columns/batch.js';
 import { type Engine, startEngine } from '../duckdb/engine.js';
 import { readParquet, type TablePaths } from '../duckdb/parquet.js';
+import { Spool } from '../duckdb/spool.js';
 import { TableLoader } from '../duckdb/table-loader.js';
 import { identifier, literal } from '../duckdb/text.js';
 import { withAllColumns } from '../duckdb/views.js';
@@ -79,6 +81,7 @@ export async function redactTables(from: TablePaths, writer: DatasetWriter, opti
       const read = <Row>(query: string) => rowsOf<Row>(engine, query);
       await createKnownTables(pool, { read, run: (statement) => connection.run(statement) }, 'true', knownFile);
       const changed = await stageNames(engine, pool);
+      await stageMetadata(engine, pool, scratch);
       await stageContent(engine, pool);
       const final = await withKeyedHashes(connection, finalQueries(changed));
       return { ...final, content: options.keptContent?.(`FROM (${final.content})`) ?? final.content };
@@ -101,6 +104,8 @@ async function* rowsOf<Row>(engine: Engine, query: string): AsyncGenerator<Row[]
     connection.closeSync();
   }
 }
+
+const nameColumns = (table: TableName) => textColumns(table).filter((column) => column !== 'metadata');
 
 /** The tables that hold names, each row with `known_at`: where to find the secrets that were found in its session. */
 const WITH_KNOWN = {
@@ -129,7 +134,7 @@ async function stageNames(engine: Engine, pool: RedactorPool): Promise<Set<strin
   const changed = new Set<string>();
   try {
     for (const table of ['sessions', 'events', 'files'] as const) {
-      for (const column of textColumns(table)) {
+      for (const column of nameColumns(table)) {
         const name = identifier(column);
         const query = `SELECT DISTINCT ${name}, known_at FROM ${WITH_KNOWN[table]} WHERE ${name} IS NOT NULL ORDER BY known_at`;
         await pool.run(
@@ -148,6 +153,25 @@ async function stageNames(engine: Engine, pool: RedactorPool): Promise<Set<strin
     names.close();
   }
   return changed;
+}
+
+/** Makes `new_metadata`, with the values that change. They can be too long to sort, as names are. */
+async function stageMetadata(engine: Engine, pool: RedactorPool, scratch: string): Promise<void> {
+  const layout = { session_id: 'VARCHAR', metadata: 'VARCHAR' } as const;
+  const spool = new Spool(engine.connection, 'new_metadata', layout, scratch);
+  const rows = new BatchBuilder(layout, MAX_HELD_CHARACTERS, (batch) => spool.add(batch));
+  const query = `SELECT session_id, metadata, known_at FROM ${WITH_KNOWN.sessions} WHERE metadata IS NOT NULL`;
+  try {
+    await pool.run(
+      'redact',
+      rowsOf<[string, string, number | null]>(engine, query),
+      ([, text, knownAt]) => [[text, true, knownAt]],
+      ([session_id], [metadata]) => metadata !== undefined && rows.append({ session_id, metadata }),
+    );
+    rows.flush();
+  } finally {
+    await spool.finish();
+  }
 }
 
 type ContentRow = [
@@ -199,7 +223,7 @@ async function stageContent(engine: Engine, pool: RedactorPool): Promise<void> {
 
 function finalQueries(changed: Set<string>): Record<TableName, string> {
   const renamed = (table: TableName, source: string) =>
-    textColumns(table)
+    nameColumns(table)
       .filter((column) => changed.has(column))
       .map(identifier)
       .reduce(
@@ -217,8 +241,12 @@ function finalQueries(changed: Set<string>): Record<TableName, string> {
   const content = `
     FROM content ANTI JOIN (SELECT session_id, seq FROM texts) USING (session_id, seq)
     UNION ALL BY NAME FROM texts`;
+  const sessions = `
+    FROM sessions ANTI JOIN (SELECT session_id FROM new_metadata) USING (session_id)
+    UNION ALL BY NAME
+    FROM new_metadata JOIN (SELECT * EXCLUDE (metadata) FROM sessions) USING (session_id)`;
   return {
-    sessions: renamed('sessions', 'FROM sessions'),
+    sessions: renamed('sessions', sessions),
     events: renamed('events', events),
     content: renamed('content', content),
     files: renamed('files', 'FROM files'),

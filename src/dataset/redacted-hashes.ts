@@ -28,7 +28,7 @@ export async function withKeyedHashes(connection: DuckDBConnection, rows: Querie
         new_id(root_session_id) AS root_session_id,
         with_keyed_digest(with_new_suffix(logged_facts, logged_facts ->> 'suffix'), logged_facts ->> 'digest') AS logged_facts
       )
-      FROM (${rows.sessions}) ORDER BY started_at, session_id`,
+      FROM (${rows.sessions})`,
     events: `SELECT * REPLACE (new_id(session_id) AS session_id) FROM (${rows.events})`,
     content: `SELECT * REPLACE (new_id(session_id) AS session_id) FROM (${rows.content})`,
     files: `

@@ -40,9 +40,9 @@ export async function learn(pool: RedactorPool, read: Read, chosen: string, visi
         if (answers.some(Boolean)) visit({ family, session_id, seq, known: answers.flatMap((known) => known ?? []) });
       },
     );
-  const columns = textColumns('sessions').filter((column) => !JSON_COLUMNS.has(column));
+  const columns = textColumns('sessions').filter((column) => column !== 'logged_facts');
   await study(`SELECT family, session_id, NULL, ${columns.map(identifier)} FROM ${members}`, (texts) =>
-    texts.map((text) => [text, false]),
+    texts.map((text, index) => [text, JSON_COLUMNS.has(columns[index] as string)]),
   );
   await study(
     `SELECT family, session_id, seq, ${CONTENT_TEXTS}

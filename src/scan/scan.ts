@@ -61,7 +61,7 @@ export function scanDataset(
         await pool.run(
           'scan',
           values,
-          ([value]) => [[value, false]],
+          ([value]) => [[value, column === 'metadata']],
           ([, session_id, seq, file, times], [kinds]) => {
             if (kinds) tally.add(kinds, { column: `${table}.${column}`, session_id, seq, file }, times);
           },

@@ -18,7 +18,8 @@ INSERT INTO carried_sessions
 SELECT key, base, session_id, standing = 'gone' OR facts.earlier_state IS NOT NULL, is_outdated, standing <> 'unreadable'
 FROM carried;
 
-INSERT INTO staged_metadata SELECT key, metadata FROM base_metadata JOIN carried USING (base, session_id) WHERE metadata IS NOT NULL;
+CREATE OR REPLACE VIEW carried_metadata AS
+SELECT key, metadata FROM base_metadata JOIN carried_sessions USING (base, earlier_id) WHERE metadata IS NOT NULL;
 
 INSERT INTO earlier_digests SELECT DISTINCT facts.digest, base FROM base_sessions WHERE facts.digest IS NOT NULL;
 

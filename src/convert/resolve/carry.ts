@@ -33,7 +33,7 @@ export async function carryOver(connection: DuckDBConnection, bases: readonly St
     CREATE TABLE base_sessions AS
     SELECT COLUMNS(lambda name: name <> 'metadata'), from_json(logged_facts, ${literal(shape)}) AS facts FROM (${rowsOf(bases, 'sessions')});
     CREATE VIEW base_metadata AS
-    SELECT base, session_id, metadata FROM (${rowsOf(bases, 'sessions')} UNION ALL BY NAME SELECT NULL::VARCHAR AS metadata WHERE false);
+    SELECT base, session_id AS earlier_id, metadata FROM (${rowsOf(bases, 'sessions')} UNION ALL BY NAME SELECT NULL::VARCHAR AS metadata WHERE false);
     CREATE VIEW base_events AS ${rowsOf(bases, 'events')}`);
   await runScript(connection, 'carry');
 }

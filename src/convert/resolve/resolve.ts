@@ -17,9 +17,10 @@ import { runScript } from './script.js';
 import { hashTexts } from './step-texts.js';
 
 const SESSIONS_WITH_METADATA = `(
-  FROM sorted_sessions ANTI JOIN (SELECT key FROM staged_metadata) USING (key)
+  WITH all_metadata AS NOT MATERIALIZED (FROM carried_metadata UNION ALL FROM staged_metadata)
+  FROM sorted_sessions ANTI JOIN (SELECT key FROM all_metadata) USING (key)
   UNION ALL BY NAME
-  FROM staged_metadata JOIN sorted_sessions USING (key)
+  FROM all_metadata JOIN sorted_sessions USING (key)
 )`;
 
 /** Adds the carried sessions to the staged ones. Returns how many pruning has lost, and how many of those were local. */

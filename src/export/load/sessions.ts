@@ -7,7 +7,7 @@ import type { SessionEvent } from './event.js';
 import { redactRow, sessionRedactors } from './redacted.js';
 import { fillTexts, openTexts, type Span } from './texts.js';
 
-export interface LoadedSession extends RowOf<'sessions'> {
+export interface LoadedSession extends Omit<RowOf<'sessions'>, 'metadata'> {
   session_id: string;
   /** Its row in `queue`. Unlike its id, this is never redacted. */
   place: number;
@@ -60,7 +60,8 @@ export async function* readSessions<More = unknown>(
   await exporter.run(`CREATE OR REPLACE TABLE queue AS ${reading.queue ?? IN_ID_ORDER}`);
   const redactorAt = reading.untouched ? null : sessionRedactors(exporter);
   const query = `
-    FROM queue JOIN sessions USING (session_id) ${redactorAt ? 'LEFT JOIN known USING (session_id)' : ''} ORDER BY place`;
+    FROM queue JOIN (SELECT * EXCLUDE (metadata) FROM sessions) USING (session_id)
+    ${redactorAt ? 'LEFT JOIN known USING (session_id)' : ''} ORDER BY place`;
   const hasThinking = reading.untouched || exporter.settings.thinking;
   const [eventRows, runRows] = [
     new RowCursor(exporter, eventsQuery(reading, redactorAt !== null)),

@@ -42,7 +42,7 @@ const withoutThinking = (content: string) => `
 function queriesFor(chosen: string): Record<TableName, string> {
   const of = (table: TableName) => `FROM ${table} SEMI JOIN ${chosen} USING (session_id)`;
   return {
-    sessions: `${of('sessions')} ORDER BY started_at, session_id`,
+    sessions: of('sessions'),
     events: `${of('events')} ORDER BY session_id, seq`,
     content: of('content'),
     files: `
