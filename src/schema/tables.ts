@@ -131,7 +131,10 @@ export const FILES = {
   reason: ['VARCHAR', 'Why it was skipped or failed, or what was wrong with its first bad line'],
   n_sessions: ['BIGINT', 'Sessions in the dataset that come from it'],
   n_duplicates: ['BIGINT', 'Sessions of it that were dropped as duplicates'],
-  duplicate_of: ['VARCHAR', '`source_file` of the copy that was kept'],
+  duplicate_of: [
+    'VARCHAR',
+    '`source_file` of the copy that was kept, after its `source_dataset` and a slash if that is another repository',
+  ],
   n_lines: ['BIGINT', 'Lines of a log, after decompression'],
   n_bad_lines: ['BIGINT', 'Lines that could not be decoded'],
   first_bad_line: ['BIGINT', 'The first of them, from 1'],

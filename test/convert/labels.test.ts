@@ -1,8 +1,10 @@
 // What rows say besides their conversations, on the way through a whole conversion.
 import { expect, test } from 'vitest';
+import { AGENT_NAMES } from '../../dist/agents/registry.js';
 import { convert, merge } from '../../dist/index.js';
 import { logFolder, tempFolder } from '../support/files';
 import { rowsIn } from '../support/same-rows';
+import { SLOW } from '../support/slow';
 
 const turns = (n) => [
   { role: 'user', content: `Task ${n}` },
@@ -36,4 +38,24 @@ test('--map places them, an update remembers it, and a merge keeps their metadat
     ['T-1', 1, 'm', '{"grade":{"passed":true},"llm":"m","ticket":"T-1"}'],
     ['T-2', 0, 'm', '{"grade":{"passed":false},"llm":"m","ticket":"T-2"}'],
   ]);
+});
+
+test('metadata that is too much to hold is whole after an update, and redacted in a copy', SLOW, async () => {
+  const key = ['ghp', 'R8x2LmQ7vT4nB9cK1pZ6wY3dF5hJ0sA2gE7u'].join('_');
+  const output = `${'one more line of output\n'.repeat(4000)}${key}`;
+  const long = Array.from({ length: 200 }, (_, n) => ({ messages: turns(n), instance_id: `t-${n}`, output }));
+  const [first, second] = [logFolder({ 'a.jsonl': long }), logFolder({ 'b.jsonl': [{ messages: turns('last') }] })];
+  const [archive, redacted] = [tempFolder(), tempFolder()];
+  await convert(first, archive);
+  await convert([second], archive, { update: true });
+  await convert(first, redacted, { redact: true });
+  const outputsIn = async (folder) =>
+    (await rowsIn(folder)).sessions.flatMap(({ metadata }) => (metadata ? JSON.parse(metadata).output : []));
+  expect((await outputsIn(archive)).filter((text) => text === output)).toHaveLength(200);
+  expect((await outputsIn(redacted)).filter((text) => /output\n\[SECRET_\w+\]$/.test(text))).toHaveLength(200);
+});
+
+test('an agent that shares its formats can be chosen by name, and a runner of agents cannot', () => {
+  expect(AGENT_NAMES).toEqual(expect.arrayContaining(['kilo', 'oh-my-pi', 'openclaw', 'openhands']));
+  expect(AGENT_NAMES).not.toContain('harbor');
 });

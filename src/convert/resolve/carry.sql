@@ -19,7 +19,9 @@ SELECT key, base, session_id, standing = 'gone' OR facts.earlier_state IS NOT NU
 FROM carried;
 
 CREATE OR REPLACE VIEW carried_metadata AS
-SELECT key, metadata FROM base_metadata JOIN carried_sessions USING (base, earlier_id) WHERE metadata IS NOT NULL;
+SELECT key, boxed
+FROM (SELECT base, earlier_id, [metadata] AS boxed FROM base_metadata WHERE metadata IS NOT NULL)
+JOIN carried_sessions USING (base, earlier_id);
 
 INSERT INTO earlier_digests SELECT DISTINCT facts.digest, base FROM base_sessions WHERE facts.digest IS NOT NULL;
 

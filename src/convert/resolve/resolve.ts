@@ -16,11 +16,12 @@ import { createRates } from './rates.js';
 import { runScript } from './script.js';
 import { hashTexts } from './step-texts.js';
 
+/** A join gathers short chunks into one of 2,048 rows unless they hold a list, so long values pass it inside one. */
 const SESSIONS_WITH_METADATA = `(
-  WITH all_metadata AS NOT MATERIALIZED (FROM carried_metadata UNION ALL FROM staged_metadata)
+  WITH all_metadata AS NOT MATERIALIZED (FROM carried_metadata UNION ALL SELECT key, [metadata] FROM staged_metadata)
   FROM sorted_sessions ANTI JOIN (SELECT key FROM all_metadata) USING (key)
   UNION ALL BY NAME
-  FROM all_metadata JOIN sorted_sessions USING (key)
+  SELECT * EXCLUDE (boxed), boxed[1] AS metadata FROM all_metadata JOIN sorted_sessions USING (key)
 )`;
 
 /** Adds the carried sessions to the staged ones. Returns how many pruning has lost, and how many of those were local. */

@@ -27,7 +27,7 @@ CREATE MACRO recorded(cannot_record, event_type, n) AS
   CASE WHEN n > 0 THEN n WHEN NOT contains(cannot_record, event_type) THEN 0 END;
 
 -- What an update or a merge carries over besides rows. A plain conversion leaves these empty.
-CREATE VIEW carried_metadata AS FROM staged_metadata LIMIT 0;
+CREATE VIEW carried_metadata AS SELECT key, [metadata] AS boxed FROM staged_metadata LIMIT 0;
 CREATE TABLE carried_sessions (
   key INTEGER, base INTEGER, earlier_id VARCHAR, is_absent BOOLEAN, is_outdated BOOLEAN, is_prunable BOOLEAN
 );
