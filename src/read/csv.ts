@@ -9,8 +9,9 @@ import { MAX_RECORD_BYTES } from './object-scanner.js';
 const SAMPLE_BYTES = 16 * 2 ** 20;
 const SAMPLE_ROWS = 1000;
 const DELIMITERS = [',', ';', '\t', '|'];
-/** A line of names with a delimiter among them, or one name alone. Logs, which start with a bracket, end here. */
-const HEADER = /^(?:\xef\xbb\xbf)?(?:[^\0\r\n{}[]{0,200}[,;\t|][^\0\r\n{}]*|"?[\w .-]{1,200}"?)(?:[\r\n]|$)/;
+/** A line of names with a delimiter among them, or one name above a quoted cell. Logs, which start with a bracket, end here. */
+const HEADER =
+  /^(?:\xef\xbb\xbf)?(?:[^\0\r\n{}[]{0,200}[,;\t|][^\0\r\n{}]*|"?[\w .-]{1,200}"?(?=[\r\n]+"))(?:[\r\n]|$)/;
 
 export interface CsvDialect {
   delimiter: string;

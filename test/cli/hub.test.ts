@@ -49,7 +49,7 @@ test('--hub-search goes on past a gated dataset, shows a wait, and keeps the tok
   expect(stderr + readFileSync(join(cwd, 'all/tracetab.json'), 'utf8')).not.toContain(TOKEN);
 });
 
-test('--dry-run lists files and bytes, and fetches nothing', async () => {
+test('--dry-run lists files and bytes, and fetches only the card', async () => {
   const revision = hub.add('o/r', { 'a.jsonl': 'abc', 'b.jsonl': lfs('defg'), 'README.md': '#' }).resolve();
   const cwd = tempFolder();
   const { code, stdout } = await hub.tracetab(['convert', 'o/r', '--dry-run', '--json', '-o', 'out'], { cwd });
@@ -61,7 +61,7 @@ test('--dry-run lists files and bytes, and fetches nothing', async () => {
     ],
     bytes: 7,
   });
-  expect([hub.takeCounts().resolvers, readdirSync(cwd)]).toEqual([0, []]);
+  expect([hub.takeCounts().resolvers, readdirSync(cwd)]).toEqual([1, []]);
 });
 
 test.each(['SIGINT', 'SIGKILL'])('after %s the same batch does only what is left', SLOW, async (signal) => {

@@ -70,7 +70,8 @@ test('rows and the manifest name the repository, its commit and its licence', as
   const commit = hub.add('o/r', {}, { tags: ['license:mit'] }).commit(files, 'refs/pr/1');
   const output = tempFolder();
   await convert(`${hub.url}/datasets/o/r/tree/refs%2Fpr%2F1`, output);
-  expect(hub.takeCounts().resolvers).toBe(2);
+  // The two logs and the card.
+  expect(hub.takeCounts().resolvers).toBe(3);
   expect(JSON.parse(readFileSync(join(output, 'tracetab.json'), 'utf8')).sources).toEqual([
     { name: 'hf://datasets/o/r', dataset: 'o/r', revision: commit, license: 'mit' },
   ]);
