@@ -96,6 +96,8 @@ test.each(['SIGINT', 'SIGKILL'])('after %s the same batch does only what is left
   });
   expect(hub.requests.filter(({ bucket }) => bucket === 'bytes').map(({ headers }) => headers.range)).toEqual([
     'bytes=100-',
+    // The card of c/prose.
+    undefined,
   ]);
   expect(readdirSync(join(cwd, 'parsed'))).toEqual(['a--done', 'b--cut.parquet']);
   expect(existsSync(join(cwd, 'parsed/b--cut.parquet/tracetab.json'))).toBe(true);
