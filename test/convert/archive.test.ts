@@ -1,4 +1,5 @@
 // What protects an archive: refusals, modes, and commits that readers do not notice.
+import { randomUUID } from 'node:crypto';
 import { appendFileSync, chmodSync, cpSync, readdirSync, readFileSync, rmSync, statSync, writeFileSync } from 'node:fs';
 import { join, resolve } from 'node:path';
 import { pathToFileURL } from 'node:url';
@@ -86,6 +87,31 @@ test('an update needs its decoder, and keeps what that no longer understands', S
   expect(await promptsIn(archive)).toEqual(['noted']);
 });
 
+const rowOf = (...turns) => ({
+  messages: turns.map((content, n) => ({ role: n % 2 ? 'assistant' : 'user', content })),
+});
+
+test(
+  'a row in which a later version finds calls counts once, and another run in its place does not replace it',
+  SLOW,
+  async () => {
+    const run = (task, output) => rowOf(task, '```bash\nls\n```', output, 'Done');
+    const logs = logFolder({ 'rows.jsonl': [run('First', 'a.txt'), run('Second', 'b.txt')] });
+    const archive = newOutput();
+    await convert(logs, archive, { update: true });
+    const manifest = join(archive, 'tracetab.json');
+    writeFileSync(manifest, readFileSync(manifest, 'utf8').replace(/(?<="tracetab_version": )"[^"]+"/, '"0.1.0"'));
+    // The system prompt stands in for a better decoder: with it, the same turns are read as a call and its result.
+    const system = 'Finish with COMPLETE_TASK_AND_SUBMIT_FINAL_OUTPUT';
+    writeFileSync(
+      join(logs, 'rows.jsonl'),
+      jsonl([run('First', 'a.txt'), run('Second', 'c.txt')].map((row) => ({ ...row, system, uuid: randomUUID() }))),
+    );
+    await convert(logs, archive, { update: true });
+    expect((await rowsIn(archive)).sessions.map(({ n_tool_calls }) => n_tool_calls).sort()).toEqual([0, 1, 1]);
+  },
+);
+
 test('a later version reads every log again, and its rows take the place of the earlier ones', SLOW, async () => {
   const [archive, now] = [newOutput(), newOutput()];
   cpSync('test/format-1', archive, { recursive: true });
@@ -126,10 +152,7 @@ describe('a redacted archive', SLOW, () => {
   test('follows its logs, and stays redacted without being told', async () => {
     await convert(logs, archive, { update: true, redact: true });
     expect(await convert(logs, archive, { update: true, redact: true })).toMatchObject({ written: false });
-    writeFileSync(
-      join(logs, 'b.jsonl'),
-      jsonl([{ messages: [{ role: 'user', content: 'Tell ada@corp.example of Nightjar' }] }]),
-    );
+    writeFileSync(join(logs, 'b.jsonl'), jsonl([rowOf('Tell ada@corp.example of Nightjar', 'Hi')]));
     rmSync(join(logs, 'a.jsonl'));
     await convert(logs, archive, { update: true });
     expect((await promptsIn(archive)).join()).toMatch(/^Ask (\[EMAIL_\w+\]) about Nightjar,Tell \1 of Nightjar$/);
@@ -146,7 +169,7 @@ describe('a redacted archive', SLOW, () => {
 
 test('a redacted dataset has no hash of its text or names that a guess could be tested against', SLOW, async () => {
   const logs = logFolder({
-    '-home-mkowalczyk-shop/a.jsonl': [{ messages: [{ role: 'user', content: 'password=Summer2026!' }] }],
+    '-home-mkowalczyk-shop/a.jsonl': [rowOf('password=Summer2026!', 'Noted')],
   });
   const [plain, redacted] = [newOutput(), newOutput()];
   await convert(logs, plain);
@@ -155,7 +178,8 @@ test('a redacted dataset has no hash of its text or names that a guess could be 
   const { suffix, digest } = JSON.parse(sessions[0].logged_facts);
   const rows = await rowsIn(redacted);
   for (const hash of [suffix, digest, files[0].checksum]) expect(JSON.stringify(rows)).not.toContain(hash);
-  expect(rows.content).toMatchObject([{ session_id: `messages~${JSON.parse(rows.sessions[0].logged_facts).suffix}` }]);
+  const session_id = `messages~${JSON.parse(rows.sessions[0].logged_facts).suffix}`;
+  expect(rows.content).toMatchObject([{ session_id }, { session_id }]);
 });
 
 describe.runIf(process.platform !== 'win32')('modes', SLOW, () => {

@@ -96,7 +96,10 @@ test('tiers, regions and totals that get no cost are the same after a merge, whi
   const dataclaw = {
     session_id: 'one',
     model: 'claude-sonnet-4-5',
-    messages: [{ role: 'user', content: 'Hi' }],
+    messages: [
+      { role: 'user', content: 'Hi' },
+      { role: 'assistant', content: 'Hello' },
+    ],
     stats: { user_messages: 1, input_tokens: 900_000, output_tokens: 700 },
   };
   const [first, second, merged] = [tempFolder(), tempFolder(), tempFolder()];

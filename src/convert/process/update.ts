@@ -144,7 +144,9 @@ export class UpdatePlan {
     if (report.status === 'converted') return false;
     if (report.status === 'failed')
       return gaveSessions(row) || (row.etag === file.etag && row.reason === report.reason);
-    const isOnPurpose = row.source_dataset !== null || (report.isSetAside && holdsAllOf(row, reading));
+    // A log that is set aside for a better one no longer reads its sidecars, so only its own bytes can be compared.
+    const isIntact = reading.hasOnlyGrown || holdsAllOf(row, reading);
+    const isOnPurpose = row.source_dataset !== null || (report.isSetAside && isIntact);
     return gaveSessions(row) && !isOnPurpose && !this.conversion.update?.prune;
   }
 

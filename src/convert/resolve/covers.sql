@@ -80,7 +80,7 @@ WITH
   scoped AS (
     SELECT key, scope, agent, id, origin, base, is_absent, chain, is_last, n_steps,
       (source_dataset, source_file, position, earlier_state, digest) AS place
-    FROM text_rivals
+    FROM (FROM text_rivals WHERE scope <> 'place')
     JOIN states USING (key)
     JOIN state_sizes USING (key)
     JOIN (SELECT key, source_dataset, source_file, position FROM decoded) USING (key)
@@ -107,6 +107,24 @@ WITH
     ANTI JOIN chains ON chains.host_key = fuller AND chains.chain = wanted.chain
   )
 FROM begun EXCEPT FROM lacking;
+
+-- A newer tracetab may find calls in a row's text, and results among its prompts. It is still the same row if it
+-- stands in the same place and has all that the model was told.
+INSERT INTO covers
+WITH
+  said AS (
+    SELECT key, type, coalesce(text_hash, n_chars::UBIGINT) AS text, bool_or(type = 'tool_call') OVER (PARTITION BY key) AS has_calls
+    FROM staged_events LEFT JOIN step_texts USING (key, seq)
+    WHERE key IN (SELECT unnest([lesser, fuller]) FROM same_place) AND n_chars > 0
+  ),
+  wanted AS (
+    SELECT lesser, fuller, text FROM same_place JOIN said ON key = lesser
+    WHERE type IN ('user_message', 'tool_result', 'tool_call')
+      OR (type = 'assistant_message' AND (has_calls OR fuller NOT IN (SELECT key FROM said WHERE has_calls)))
+  )
+FROM same_place
+EXCEPT SELECT lesser, fuller FROM wanted ANTI JOIN said ON said.key = fuller AND said.text = wanted.text
+EXCEPT FROM covers;
 
 -- Covered states that must rank last in duplicates.sql. Size cannot decide, since a newer tracetab may decode the same
 -- log into fewer events.

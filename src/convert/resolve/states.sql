@@ -1,6 +1,6 @@
 -- An update or a merge may meet one session in several states: its log has grown, shrunk, moved or been rewritten.
 -- This picks the sessions to compare. covers.sql compares them, once `step_texts` holds a hash of their text.
--- Makes: states, text_rivals.
+-- Makes: states, same_place, text_rivals.
 
 -- One row for each host. `base` is NULL if it was read just now. `is_absent` says that its log is gone or no longer
 -- holds it, so the dataset may have the only copy.
@@ -10,6 +10,12 @@ SELECT
   coalesce(is_absent, false) AS is_absent, coalesce(is_outdated, false) AS is_outdated
 FROM decoded LEFT JOIN carried_sessions USING (key)
 WHERE key = host_key;
+
+-- What an older tracetab and this one found at one place in a file. Even their ids may differ.
+CREATE TABLE same_place AS
+WITH placed AS (FROM states JOIN (SELECT key, file_key, position FROM decoded) USING (key))
+SELECT a.key AS lesser, b.key AS fuller
+FROM (FROM placed WHERE is_outdated AND NOT id_is_global) a JOIN (FROM placed WHERE base IS NULL) b USING (file_key, position);
 
 -- Sessions with no globally unique id can only be matched by their text, and only within a scope.
 CREATE TABLE text_rivals AS
@@ -25,6 +31,8 @@ SELECT key, 'changed' AS scope
 FROM (FROM local_ids ANTI JOIN unchanged USING (digest))
 WINDOW same_id AS (PARTITION BY agent, id)
 QUALIFY bool_or(is_absent) OVER same_id AND count(DISTINCT coalesce(base, -1)) OVER same_id > 1
+UNION ALL
+SELECT DISTINCT unnest([lesser, fuller]), 'place' FROM same_place
 UNION ALL
 -- Sessions with the same id and start time are compared whatever their files, which catches an older backup of a log.
 SELECT key, 'started ' || epoch_ms(created_at)

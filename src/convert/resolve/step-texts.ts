@@ -11,7 +11,8 @@ const ids = (base: number | null) => `
 const hashes = (content: readonly string[], base: number | null) => `
   INSERT INTO step_texts
   SELECT key, seq, text_hash
-  FROM (SELECT session_id, seq, hash(content_text, tool_input) AS text_hash FROM ${readParquet(content)})
+  FROM (SELECT session_id, seq, hash(content_text, tool_input) AS text_hash FROM ${readParquet(content)}
+    WHERE coalesce(content_text, tool_input) IS NOT NULL)
   JOIN (${ids(base)}) USING (session_id)`;
 
 export async function hashTexts(
