@@ -14,6 +14,7 @@ export class Misreading {
   private responses = 0;
   private messages = 0;
   private empty = 0;
+  private calls = 0;
   private unknown = 0;
   private events = 0;
   private isLive = false;
@@ -22,6 +23,7 @@ export class Misreading {
     const { type } = event;
     this.events++;
     if (type === 'unknown') this.unknown++;
+    if (type === 'tool_call') this.calls++;
     if (type !== 'assistant_message' && type !== 'user_message') return;
     this.isLive ||= origin !== 'conversion';
     this.messages++;
@@ -34,7 +36,9 @@ export class Misreading {
   signIn(records: number): string | null {
     if (this.unknown >= MIN_UNKNOWN && this.unknown > Math.max(records, this.events) / 2)
       return 'most of its records are of unknown types';
-    if (this.empty > 1 && this.empty > this.messages / 2) return 'most of its messages are empty';
+    // A response with nothing but a call may not say so itself.
+    const empty = this.empty - this.calls;
+    if (empty > 1 && empty > this.messages / 2) return 'most of its messages are empty';
     const lacksResponses = this.isLive
       ? this.unknown >= MIN_UNKNOWN && this.unknown >= this.messages
       : this.messages + this.unknown > 0;

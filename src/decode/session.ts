@@ -148,7 +148,7 @@ export class Session {
     return call;
   }
 
-  /** Makes `calls` the ones that the next results with this id answer, as another branch may do a second time. */
+  /** Makes `calls` the ones that the next results with this id answer, when a branch is taken up again. */
   reopen(id: string, calls: Event[]): void {
     this.unanswered.set(id, calls);
   }

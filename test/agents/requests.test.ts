@@ -36,7 +36,7 @@ describe('a chain of requests', () => {
         request(1, second, says('Hm.')),
         request(2, [task, calls(a), result(a, 'other')], says('Done.')),
       ],
-      ['UAcrA|2rA'],
+      ['UAcrA|2r?A'],
     ],
     [
       'shares its opening with a second run',

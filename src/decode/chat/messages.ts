@@ -32,6 +32,7 @@ export class Messages {
   openCalls: Event[] = [];
 
   /** A response that the next message may go on with. */
+  private readonly answered = new WeakSet<Event>();
   private held: Event | null = null;
   private hasBegun = false;
   private systemPrompt: string | null = null;
@@ -117,6 +118,9 @@ export class Messages {
     const id = fields.tool_call_id ?? null;
     const result = this.session.holdResult({ ...fields, tool_call_id: call ? keyOf(call.tool_call_id, call.seq) : id });
     result.tool_call_id = id ?? call?.tool_call_id ?? null;
+    if (call && this.answered.has(call))
+      Object.assign(result, { tool_name: call.tool_name, tool_kind: call.tool_kind });
+    if (call) this.answered.add(call);
     this.session.release(result);
     const at = call ? this.openCalls.indexOf(call) : -1;
     if (at >= 0) this.openCalls.splice(at, 1);
@@ -132,7 +136,8 @@ export class Messages {
     this.chat.lastResponse = lastResponse;
     this.openCalls = [...openCalls];
     const byKey = new Map<string, Event[]>();
-    for (const call of openCalls) {
+    // A call has one result. If this branch answers it again, that result has no `cause_seq`, or joins would count it twice.
+    for (const call of openCalls.filter((call) => !this.answered.has(call))) {
       const key = keyOf(call.tool_call_id, call.seq);
       byKey.set(key, [...(byKey.get(key) ?? []), call]);
     }
