@@ -216,7 +216,8 @@ export function roundTrip(format) {
   const tokens = `SELECT coalesce(sum(COLUMNS('_tokens$')), 0)::BIGINT FROM events`;
   return {
     prompts: `SELECT coalesce(content_text, '') AS text ${OWN} AND type = 'user_message' AND content_text <> '' ORDER BY ALL`,
-    calls: `SELECT coalesce(tool_name, 'unknown') AS name, json(tool_input)::VARCHAR AS input ${OWN} AND type = 'tool_call' ORDER BY ALL`,
+    // Both formats require a name and arguments, which a log may lack.
+    calls: `SELECT coalesce(tool_name, 'unknown') AS name, json(coalesce(tool_input, '{}'))::VARCHAR AS input ${OWN} AND type = 'tool_call' ORDER BY ALL`,
     ...(format === 'atif' && { tokens }),
   };
 }

@@ -276,5 +276,5 @@ test('responses that hold nothing but calls are no sign of a misreading', async 
     message: { role: 'assistant', content: [{ type: 'toolCall', id, name: 'bash' }] },
   });
   const header = { type: 'session', version: 3, id: 'stuck', timestamp: '2026-03-02T09:00:00Z', cwd: '/shop' };
-  expect(await decode([header, call('a'), call('b'), call('c')])).toMatchObject({ status: 'converted' });
+  expect(await decode([header, call('a'), call('b'), call('c')])).toMatchObject({ report: { status: 'converted' } });
 });
