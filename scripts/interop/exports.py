@@ -37,6 +37,15 @@ def write_rivals(path):
             print(json.dumps({"reward": reward, "messages": messages}), file=lines)
 
 
+def write_uneven(path):
+    """Only one run calls a tool or has a reward, so whichever split lacks it shows too few types."""
+    with open(path, "w") as lines:
+        for number in range(12):
+            messages = [{"role": "user", "content": f"Say {number}."}, {"role": "assistant", "content": f"{number}"}]
+            print(json.dumps({"messages": messages}), file=lines)
+        print(open(path.with_name("rivals.jsonl")).readline(), end="", file=lines)
+
+
 def tracetab(*args):
     command = ["node", ROOT / "dist/cli/main.js", *args, "--json"]
     done = subprocess.run(command, capture_output=True, text=True)
@@ -91,14 +100,31 @@ def main(scratch, data):
     def loader(kind, name, **options):
         return lambda: datasets.load_dataset(kind, data_files=str(scratch / name), split="train", **options)
 
-    def all_splits():
-        return [row for split in datasets.load_dataset(str(scratch / "split")).values() for row in split["session_id"]]
+    def all_splits(path, **options):
+        return lambda: [row for split in datasets.load_dataset(path, **options).values() for row in split]
 
+    def uneven_splits(case, flags):
+        """Of the two orders, one has the run with the call in its later split."""
+        for first, later in ["ab", "ba"]:
+            splits = ["--split", f"{first}=0.5,{later}=0.5", "--columns", "reward"]
+            folder, bare = f"uneven-{case}-{first}", f"uneven-{case}-{first}.jsonl"
+            tracetab("export", scratch / "uneven.jsonl", "-o", scratch / folder, *flags, *splits)
+            report = tracetab("export", scratch / "uneven.jsonl", "-o", scratch / bare, *flags, *splits)
+            files = {file["split"]: str(scratch / file["path"]) for file in report["files"]}
+            features = datasets.Features.from_dict(report["features"])
+            yield check(folder, report["examples"], all_splits(str(scratch / folder)))
+            yield check(bare, report["examples"], all_splits("json", data_files=files, features=features))
+
+    write_uneven(scratch / "uneven.jsonl")
     results = []
     for case, flags in ROW_CASES.items():
         for kind, name in [("json", f"{case}.jsonl"), ("parquet", f"{case}.parquet")]:
             results.append(check(name, export(name, *flags), loader(kind, name), scratch / f"{case}.jsonl"))
-    results.append(check("a folder of splits", export("split", "--split", "train=0.5,test=0.5"), all_splits))
+    halves = export("split", "--split", "train=0.5,test=0.5")
+    results.append(check("a folder of splits", halves, all_splits(str(scratch / "split"))))
+    for case, flags in ROW_CASES.items():
+        if case != "dpo":
+            results += uneven_splits(case, flags)
     results.append(check("atif.jsonl", export("atif.jsonl", "--format", "atif"), loader("json", "atif.jsonl")))
     export("sts.jsonl", "--format", "sts")
     # Left to itself, datasets knows STS for an agent's trace and hands it to a converter in another package.

@@ -99,7 +99,9 @@ async function write(job: ExportJob, writer: ExportWriter): Promise<void> {
   const info = format === 'sharegpt' ? await writer.readDatasetInfo() : null;
   for await (const row of job.rows()) await writer.addRow(row);
   const shape = shapeOf(exporter.settings);
-  await writer.finishRows({ ...shape, ...('session_id' in shape && job.columns) });
+  const columns = { ...shape, ...('session_id' in shape && job.columns) };
+  await writer.finishRows(columns);
+  await writer.declareTypes(columns);
   if (info) await writer.writeDatasetInfo(info);
 }
 

@@ -2,6 +2,7 @@ import { grouped } from '../numbers.js';
 import type { Flaw } from './examples/training-chat.js';
 import type { Adjustment, Unfit } from './model/fitted.js';
 import type { ExportFormat } from './options.js';
+import type { Features } from './output/features.js';
 
 export type SessionReason =
   | 'not_selected'
@@ -79,6 +80,8 @@ export interface ExportReport {
   };
   /** Keyword arguments with which TRL's `SFTConfig` learns just the targets. */
   trainerSettings: string | null;
+  /** The types of JSONL rows, for `datasets.Features.from_dict`. */
+  features: Features | null;
   warnings: string[];
   files: ExportedFile[];
   sideFiles: string[];
@@ -112,6 +115,7 @@ export function emptyReport(format: ExportFormat): ExportReport {
     redactedEvents: 0,
     dropped: { sessions: {}, responses: {}, parts: {} },
     trainerSettings: null,
+    features: null,
     warnings: [],
     files: [],
     sideFiles: [],

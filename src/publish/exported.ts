@@ -7,10 +7,11 @@ import { startEngine } from '../duckdb/engine.js';
 import { readParquet } from '../duckdb/parquet.js';
 import { literal } from '../duckdb/text.js';
 import { messageOf, TracetabError } from '../errors.js';
+import { cardFeatures, type Features, splitNames } from '../export/output/features.js';
 import type { Upload } from '../hub/commit.js';
 import { isContained } from '../hub/name.js';
 import type { InputSource } from '../inputs/input.js';
-import { tryParse } from '../read/json.js';
+import { isObject, tryParse } from '../read/json.js';
 import { type ScanOptions, type ScanReport, scanFiles } from '../scan/scan.js';
 import { hubSources, plain, table } from './card.js';
 import { DOCUMENT, documentConfigs, placesOf } from './documents.js';
@@ -22,6 +23,7 @@ export interface Export {
   parts: { split: string; source: string; path: string; sessions: number; examples: number }[];
   /** LLaMA-Factory's description of the files. */
   datasetInfo: string | null;
+  features: Features | null;
   sources: InputSource[];
 }
 
@@ -48,23 +50,13 @@ export async function findExport(output: string): Promise<Export | null> {
     format,
     parts: parts.filter(({ examples }) => examples),
     datasetInfo: list(report.sideFiles).includes(datasetInfo) ? join(parent, datasetInfo) : null,
+    features: isObject(report.features) ? (report.features as Features) : null,
     sources: hubSources(objects(report.sources) as unknown as InputSource[]),
   };
 }
 
-/** `datasets` takes only letters, digits and `_` in a split's name, and keeps `all` for every split together. */
-function splitNames(exported: readonly unknown[]): (split: string) => string {
-  const taken = new Set([...exported, 'all']);
-  return (split) => {
-    if (/^\w+$/.test(split) && split !== 'all') return split;
-    let name = split.replace(/\W/g, '_');
-    while (taken.has(name)) name += '_';
-    taken.add(name);
-    return name;
-  };
-}
-
-export async function exportPublication({ format, parts, datasetInfo, sources }: Export): Promise<Publication> {
+export async function exportPublication(exported: Export): Promise<Publication> {
+  const { format, parts, datasetInfo, features, sources } = exported;
   const files: Upload[] = datasetInfo ? [await fileUpload('dataset_info.json', datasetInfo)] : [];
   for (const { path, source } of parts) {
     const names = await readdir(source).catch(() => null);
@@ -79,7 +71,11 @@ export async function exportPublication({ format, parts, datasetInfo, sources }:
     title: `Push a ${format} export with tracetab`,
     files,
     configs: documentConfigs(format, parts) ?? [
-      { name: 'default', splits: Object.fromEntries(parts.map(({ split, path }) => [split, [path]])) },
+      {
+        name: 'default',
+        splits: Object.fromEntries(parts.map(({ split, path }) => [split, [path]])),
+        ...(features && { features: cardFeatures(features) }),
+      },
     ],
     sources,
     describe: (id) =>

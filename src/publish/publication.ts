@@ -26,7 +26,7 @@ export interface Config {
   /** The paths of each split. */
   splits: Record<string, string[]>;
   /** The columns, where `datasets` cannot work them out. */
-  features?: { name: string; dtype: string }[];
+  features?: object[];
 }
 
 export function textUpload(path: string, text: string): Upload {

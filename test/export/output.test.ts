@@ -79,6 +79,34 @@ test('tables hold the selection, and can do without reasoning', async () => {
   await expectNoBreach(copy);
 });
 
+describe('for datasets', () => {
+  const split = { all: 0.999999, none: 0.000001 };
+
+  test('a folder declares its splits and types', async () => {
+    const columns = "reward, [n_turns] AS turns, {'in': cwd} AS place";
+    const { path, report } = await exported(logs, { split, columns }, 'out');
+    const [config] = JSON.parse(readFileSync(join(path, '.huggingface.yaml'), 'utf8')).configs;
+    expect(config.data_files).toEqual([{ split: 'all_', path: 'all.jsonl' }]);
+    const [row] = readFileSync(join(path, 'all.jsonl'), 'utf8').split('\n');
+    expect(config.features.map(({ name }) => name)).toEqual(Object.keys(JSON.parse(row)));
+    expect(config.features).toEqual(
+      expect.arrayContaining([
+        { name: 'tools', list: { dtype: 'json' } },
+        { name: 'model', dtype: 'string' },
+        { name: 'reward', dtype: 'float64' },
+        { name: 'turns', list: { dtype: 'int64' } },
+        { name: 'place', dtype: 'json' },
+      ]),
+    );
+    expect(report.features.prompt).toEqual({ _type: 'List', feature: { _type: 'Json' } });
+  });
+
+  test('a split without rows has no file', async () => {
+    const { folder } = await exported(logs, { split }, 'x.parquet');
+    expect(filesIn(folder)).toEqual(['x.all.parquet', 'x.parquet.report.json']);
+  });
+});
+
 describe('replacing', () => {
   const split = { train: 0.5, test: 0.5 };
 
@@ -89,7 +117,9 @@ describe('replacing', () => {
     await logs.dataset.export(path, { format: 'openai', split, overwrite: true });
     await logs.dataset.export(path, { overwrite: true });
     expect(readdirSync(folder).sort()).toEqual(['out', 'out.report.json']);
-    expect(readdirSync(path).sort()).toEqual(['README.md', 'train.jsonl']);
+    expect(readdirSync(path).sort()).toEqual(['.huggingface.yaml', 'README.md', 'train.jsonl']);
+    await logs.dataset.export(path, { format: 'sts', overwrite: true });
+    expect(readdirSync(path).filter((name) => !name.endsWith('.sts.jsonl'))).toEqual(['README.md']);
   });
 
   test.each([[{ where: 'nonsense' }], [{ signal: AbortSignal.abort() }]])(
@@ -158,7 +188,7 @@ describe('the command', () => {
       new RegExp(`^Wrote ${report.examples} trl examples? from ${report.sessionsOut} of ${report.sessionsIn} session`),
     );
     expect(report.options).toMatchObject({ dedup: 'exact', split: { train: 0.9, test: 0.1 } });
-    expect(filesIn(join(cwd, 'sft'))).toEqual(['test.jsonl', 'train.jsonl']);
+    expect(filesIn(join(cwd, 'sft'))).toEqual(['.huggingface.yaml', 'test.jsonl', 'train.jsonl']);
   });
 
   test.each([

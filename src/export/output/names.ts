@@ -51,6 +51,11 @@ export class OutputNames {
     return this.extension ? 'dataset_info.json' : `${this.name}/dataset_info.json`;
   }
 
+  /** What `datasets` reads in a folder in place of a card, so that the user's README stays theirs. */
+  get card(): string {
+    return `${this.name}/.huggingface.yaml`;
+  }
+
   /** Whether an export to this output could have written `path`. A report is not trusted to name anything else. */
   owns(path: string): boolean {
     if (path === this.name) return true;

@@ -6,7 +6,7 @@ import { setAccess } from '../../dataset/access.js';
 import { flushAll } from '../../dataset/flush.js';
 import { DATASET_FILES, readManifest } from '../../dataset/manifest.js';
 import { type OutputSource, replaceFile } from '../../dataset/output.js';
-import { obj, objects } from '../../decode/values.js';
+import { list, obj, objects } from '../../decode/values.js';
 import { systemCode, TracetabError } from '../../errors.js';
 import { renameWhenFree } from '../../processes.js';
 import { tryParse } from '../../read/json.js';
@@ -40,8 +40,12 @@ export function replaceExport(
     true,
     async (report, { folder, scratch, isPrivate }) => {
       const planned = names.splits.map((split) => names.pathOf(names.data(split)));
-      const sides = [names.beside('dropped.jsonl'), names.beside('provenance.jsonl')].map((name) => names.pathOf(name));
-      const targets = [...planned, ...sides].map((path) => ({ path, hasTables: format === 'tables' }));
+      const sides = [names.beside('dropped.jsonl'), names.beside('provenance.jsonl')];
+      if (names.hasRows && !names.extension) sides.push(names.card);
+      const targets = [...planned, ...sides.map((name) => names.pathOf(name))].map((path) => ({
+        path,
+        hasTables: format === 'tables',
+      }));
       const earlier = await earlierTargets(names);
       targets.push(...earlier);
       if (!names.extension) await refuseKind(names.pathOf(names.name), true);
@@ -92,10 +96,10 @@ async function refuseAny(target: Target): Promise<void> {
 
 async function earlierTargets(names: OutputNames): Promise<Target[]> {
   const text = await readFile(names.pathOf(names.beside('report.json')), 'utf8').catch(() => '');
-  const { format, files } = obj(tryParse(text));
-  return objects(files).flatMap(({ path }) =>
-    typeof path === 'string' && names.owns(path) ? [{ path: names.pathOf(path), hasTables: format === 'tables' }] : [],
-  );
+  const { format, files, sideFiles } = obj(tryParse(text));
+  const data = objects(files).flatMap(({ path }) => (typeof path === 'string' && names.owns(path) ? path : []));
+  const card = list(sideFiles).includes(names.card) ? [names.card] : [];
+  return [...data, ...card].map((path) => ({ path: names.pathOf(path), hasTables: format === 'tables' }));
 }
 
 async function* filesOf({ path, hasTables }: Target): AsyncGenerator<string> {

@@ -10,6 +10,7 @@ import type { ExportReport } from '../report.js';
 import type { FinishedRow } from '../rows/rows.js';
 import { stringify } from '../shapes/json.js';
 import { datasetInfo } from '../shapes/sharegpt.js';
+import { cardFeatures, featuresOf, splitNames } from './features.js';
 import type { Shape } from './lines.js';
 import { Lines, readLines, withLines } from './lines.js';
 import type { OutputNames } from './names.js';
@@ -22,7 +23,7 @@ const TOKENS = { groupBytes: 4e6, memory: 400e6, perByteOfRow: 64 };
 /** Ends the name of the scratch file that has a line for each row of a file. */
 const PROVENANCE = '.provenance';
 const UNTYPED =
-  'datasets takes its types from the start of the first split, and other rows have more. Export to .parquet, which declares them.';
+  'datasets guesses types from the start of the first split, and later rows have more. Give load_dataset the features in the report.';
 
 /** Takes the rows and documents of an export, and writes them to the staging folder. */
 export class ExportWriter {
@@ -65,18 +66,33 @@ export class ExportWriter {
   /** Completes the files of rows. Parquet needs their `shape`. */
   async finishRows(shape: Shape): Promise<void> {
     for (const { path, examples } of this.report.files) {
-      // A loader takes every file in a folder for a split, and fails on one without rows.
-      if (!examples && !this.names.extension) continue;
+      // `datasets` fails on a split without rows.
+      if (!examples) continue;
       const lines = await this.lines(path);
       await lines.flush();
       if (this.names.extension === '.parquet') await this.toParquet(path, shape, lines.longest);
       else await this.putSpecimensFirst(path);
       await this.numberProvenance(path);
     }
-    const [first, ...others] = this.report.files.flatMap(
-      ({ path, examples }) => (examples && this.specimens.get(path)) || [],
-    );
-    if (first?.covers(others) === false) this.report.warnings.push(UNTYPED);
+  }
+
+  /** Says what types the rows of JSONL files have. A folder holds that itself, where `datasets` finds it. */
+  async declareTypes(shape: Shape): Promise<void> {
+    const { names, report } = this;
+    if (names.extension === '.parquet') return;
+    report.features = featuresOf(shape);
+    const files = report.files.filter(({ examples }) => examples);
+    if (names.extension) {
+      const [first, ...others] = files.flatMap(({ path }) => this.specimens.get(path) ?? []);
+      if (first?.covers(others) === false) report.warnings.push(UNTYPED);
+      return;
+    }
+    const nameOf = splitNames(names.splits);
+    const data_files = files.map(({ path, split }) => ({ split: nameOf(split ?? 'train'), path: basename(path) }));
+    const card = { configs: [{ config_name: 'default', data_files, features: cardFeatures(report.features) }] };
+    // JSON is YAML too.
+    await writeFile(await staged(this.stage, names.card), `${JSON.stringify(card, null, 2)}\n`);
+    report.sideFiles.push(names.card);
   }
 
   private async toParquet(path: string, shape: Shape, longest: number): Promise<void> {
