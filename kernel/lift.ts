@@ -114,6 +114,7 @@ export function lifted(): i32 {
   return count;
 }
 let count = 0;
+const SAVED = memory.data(64);
 
 /**
  * Copies a line of JSON to `to`, and returns where the copy ends. Each string of `least` (64 or more) bytes under one of `keys`
@@ -139,6 +140,8 @@ export function lift(
   /** 1 if the block before ended with a backslash that escapes this one's first byte. */
   let carry: u64 = 0;
   count = 0;
+  // What follows the line is blanked while it is scanned.
+  memory.copy(SAVED, end, 64);
   memory.fill(end, 0x20, 64);
   for (let block = from; block < end; block += 64) {
     const a = v128.load(block);
@@ -178,6 +181,7 @@ export function lift(
     quote = block + 63 - usize(clz(quotes));
     isOpen = isOpen !== bool(popcnt(quotes) & 1);
   }
+  memory.copy(end, SAVED, 64);
   return copy(copied, end, to);
 }
 

@@ -44,6 +44,11 @@ export function systemCode(error: unknown): string | undefined {
   return (error as NodeJS.ErrnoException | undefined)?.code;
 }
 
+/** Whether the operating system refused. Node's own codes, such as `ERR_OUT_OF_RANGE`, do not count. */
+export function isSystemError(error: unknown): boolean {
+  return /^E[A-Z]+$/.test(systemCode(error) ?? '');
+}
+
 const SYSTEM_ERRORS: Record<string, string> = {
   EACCES: 'permission denied',
   EPERM: 'permission denied',

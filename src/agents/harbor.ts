@@ -38,7 +38,7 @@ function placesOfResult({ path, agent }: LogPlace): Set<string> {
 
 /** A trial of several steps has `steps/<name>/agent/` for each. Every step is a run, with its own reward and totals. */
 function stepRunOf({ path, name, beside }: LogPlace): Run | null {
-  const [, stepName, below = ''] = /.*(?:^|\/)steps\/([^/]+)\/agent\/(.+)$/.exec(path) ?? [];
+  const [, stepName, below = ''] = /^(?:.*\/)?steps\/([^/]+)\/agent\/(.+)$/s.exec(path) ?? [];
   const place = `${'../'.repeat(below.split('/').length + 2)}result.json`;
   const trial = stepName ? beside.sidecar(place).find(isTrial) : undefined;
   if (!trial) return null;

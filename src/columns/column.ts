@@ -77,6 +77,7 @@ export class TextColumn {
 
   /** Fills the rows from `at` on with these `rows` of `source`. No other entry of it is copied. */
   gather(source: TextColumn, rows: Int32Array, at: number): void {
+    if (!source.size) return;
     if (this.repeats) this.gatherShared(source, rows, at);
     else this.gatherEach(source, rows, at);
   }
@@ -119,7 +120,7 @@ export class TextColumn {
   }
 
   clear(length: number): void {
-    this.codes.fill(NULL_CODE, 0, length);
+    if (this.size) this.codes.fill(NULL_CODE, 0, length);
     if (this.bytes.length > MAX_KEPT_BYTES) this.bytes = Buffer.allocUnsafeSlow(FIRST_BYTES);
     this.size = 0;
     this.strings = [];

@@ -34,12 +34,15 @@ declare const WebAssembly: {
 
 const PAGE = 64 * 1024;
 export const MAX_LINE_BYTES = 16 * 1024 * 1024;
+export const CHUNK_BYTES = 256 * 1024;
 export const KEY_BYTES = 32;
 
 // The first page is the kernel's own. A part of the memory costs nothing until a line is long enough to reach it.
 export const MARK = PAGE;
 export const KEYS = MARK + KEY_BYTES;
-export const LINE = 2 * PAGE;
+/** A file is read to here. A line from anywhere else is first copied to `LINE`. */
+export const CHUNK = 2 * PAGE;
+export const LINE = CHUNK + CHUNK_BYTES + PAGE;
 /** The line without its long strings, and once that is parsed, one of them at a time. */
 export const OUTPUT = LINE + MAX_LINE_BYTES + PAGE;
 export const TABLE = OUTPUT + MAX_LINE_BYTES + PAGE;

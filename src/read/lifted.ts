@@ -4,6 +4,8 @@ import { isUtf8 } from 'node:buffer';
 import { randomBytes } from 'node:crypto';
 import { type JsonObject, tryParse } from './json.js';
 import {
+  CHUNK,
+  CHUNK_BYTES,
   type Heap,
   KEY_BYTES,
   KEYS,
@@ -29,6 +31,7 @@ const ID_MASK = 2 ** 30 - 1;
 class Lifter {
   private readonly kernel: Kernel;
   private readonly heap: Heap;
+  private readonly memory: ArrayBufferLike;
   private readonly table: Int32Array;
   private keys: readonly string[] | null = null;
   private firstId = 0;
@@ -37,15 +40,22 @@ class Lifter {
 
   constructor() {
     ({ kernel: this.kernel, heap: this.heap } = loadKernel());
-    this.table = new Int32Array(this.heap.buffer, TABLE);
+    this.memory = this.heap.buffer;
+    this.table = new Int32Array(this.memory, TABLE);
     this.heap.write(STUB_MARK, MARK);
   }
 
-  parse(line: Uint8Array, keys: readonly string[]): unknown {
-    const { kernel, heap } = this;
+  get chunk(): Buffer {
+    return this.heap.subarray(CHUNK, CHUNK + CHUNK_BYTES);
+  }
+
+  parse(bytes: Buffer, start: number, length: number, keys: readonly string[]): unknown {
+    const { kernel } = this;
     if (keys !== this.keys) this.setKeys(keys);
-    heap.set(line, LINE);
-    const end = kernel.lift(LINE, LINE + line.length, OUTPUT, TABLE, KEYS, MIN_BYTES, MARK, this.firstId);
+    const isInHeap = bytes.buffer === this.memory;
+    if (!isInHeap) bytes.copy(this.heap, LINE, start, start + length);
+    const from = isInHeap ? bytes.byteOffset + start : LINE;
+    const end = kernel.lift(from, from + length, OUTPUT, TABLE, KEYS, MIN_BYTES, MARK, this.firstId);
     this.count = kernel.lifted();
     return tryParse(this.stringAt(OUTPUT, end));
   }
@@ -90,7 +100,7 @@ class Lifter {
   private textAt(from: number, end: number): Text {
     const { kernel, heap } = this;
     if (kernel.isAscii(from, end)) return heap.latin1Slice(from, end);
-    if (!isUtf8(new Uint8Array(heap.buffer, from, end - from))) return heap.utf8Slice(from, end);
+    if (!isUtf8(new Uint8Array(this.memory, from, end - from))) return heap.utf8Slice(from, end);
     // Bytes from 0x80 go on with a code point, and those from 0xf0 begin one that takes two units of UTF-16.
     const codePoints = end - from - kernel.countBytes(from, end, 0x80, 0xbf);
     const length = codePoints + kernel.countBytes(from, end, 0xf0, 0xff);
@@ -108,15 +118,26 @@ class Lifter {
 
 let lifter: Lifter | undefined;
 
+/** The one buffer whose lines the kernel can read where they lie. */
+export function kernelBuffer(): Buffer {
+  lifter ??= new Lifter();
+  return lifter.chunk;
+}
+
 export const canLift = (lineBytes: number) => lineBytes > MIN_BYTES && lineBytes <= MAX_LINE_BYTES;
 
 /**
  * Parses one line, with stubs for the long strings under `keys`. Call `expireStubs` when done with the record. With no
  * keys it has no stubs, and is just what `JSON.parse` would give, sooner. Undefined if the line is not JSON.
  */
-export function parseLifted(line: Uint8Array, keys: readonly string[]): JsonObject | undefined {
+export function parseLifted(
+  bytes: Buffer,
+  keys: readonly string[],
+  start = 0,
+  length = bytes.length,
+): JsonObject | undefined {
   lifter ??= new Lifter();
-  const record = lifter.parse(line, keys) as JsonObject | undefined;
+  const record = lifter.parse(bytes, start, length, keys) as JsonObject | undefined;
   if (record && keys.length) return record;
   if (record) keep(record);
   lifter.expire();

@@ -206,7 +206,7 @@ export class RecordReader {
   private parse(bytes: Buffer, length: number, newlines: number): boolean {
     const { start, line } = this;
     const keys = !newlines && canLift(length) && this.handler.liftedKeys;
-    const lifted = keys ? parseLifted(new Uint8Array(bytes.buffer, bytes.byteOffset + start, length), keys) : undefined;
+    const lifted = keys ? parseLifted(bytes, keys, start, length) : undefined;
     const record = lifted ?? parseData(bytes.toString('utf8', start, start + length));
     if (record === undefined) return false;
     this.advance(length);

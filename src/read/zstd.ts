@@ -25,13 +25,32 @@ function zstdLibrary(): typeof _NapiBindings {
 
 const compressors = new Map<number, InstanceType<typeof _NapiBindings.Compressor>>();
 
-/** One frame. The addon's own `compress` would do, but all threads share its one context, so it corrupts their data. */
-export function compress(bytes: Uint8Array, level: number): Buffer {
+let contextLock: Int32Array | undefined;
+
+/**
+ * The addon's own `compress` takes a quarter less time than its stream, but has one context for the whole process, and two
+ * threads in it corrupt each other's data. Threads that share `lock` take turns.
+ */
+export function shareContext(lock: Int32Array): void {
+  contextLock = lock;
+}
+
+/** One frame. It never waits for its turn. */
+export function compress(bytes: Buffer, level: number): Buffer {
+  if (!contextLock || Atomics.exchange(contextLock, 0, 1)) return compressAsStream(bytes, level);
+  try {
+    return zstdLibrary().compress(bytes, level);
+  } finally {
+    Atomics.store(contextLock, 0, 0);
+  }
+}
+
+function compressAsStream(bytes: Buffer, level: number): Buffer {
   const compressor = compressors.get(level) ?? new (zstdLibrary().Compressor)(level);
   compressors.set(level, compressor);
   const pieces: Buffer[] = [];
   const keep = (piece: Buffer) => void pieces.push(piece);
-  compressor.data(Buffer.from(bytes.buffer, bytes.byteOffset, bytes.length), keep);
+  compressor.data(bytes, keep);
   compressor.end(keep);
   return pieces.length === 1 ? (pieces[0] as Buffer) : Buffer.concat(pieces);
 }

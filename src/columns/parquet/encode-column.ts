@@ -3,7 +3,7 @@ import type { ColumnType } from '../../schema/column.js';
 import type { Column } from '../block.js';
 import { NULL_CODE, type NumberColumn, type TextColumn } from '../column.js';
 import { IN_LIST } from './format.js';
-import { encodeNumbers, type NumberType } from './plain-numbers.js';
+import { bytesOfNumbers, encodeNumbers, NUMBER_BYTES, type NumberType } from './plain-numbers.js';
 import { encodeLevels, encodeNullFlags, encodeRuns } from './runs.js';
 
 export interface EncodedColumn {
@@ -19,11 +19,16 @@ export interface EncodedColumn {
 const MAX_BOUND_BYTES = 256;
 
 /** Used again for every column, since new arrays of this size are slow to come by. */
-let work = { flags: new Uint8Array(0), codes: new Int32Array(0), numbers: new Float64Array(0) };
+let work = workFor(0);
 
+function workFor(rows: number) {
+  const page = Buffer.allocUnsafeSlow(rows * (NUMBER_BYTES + 1) + 16);
+  return { flags: new Uint8Array(rows), codes: new Int32Array(rows), numbers: new Float64Array(rows), page };
+}
+
+/** The next call may overwrite the pages. */
 export function encodeColumn(type: ColumnType, column: Column, length: number): EncodedColumn {
-  if (work.flags.length < length)
-    work = { flags: new Uint8Array(length), codes: new Int32Array(length), numbers: new Float64Array(length) };
+  if (work.flags.length < length) work = workFor(2 ** Math.ceil(Math.log2(length)));
   work.flags.fill(0, 0, Math.ceil(length / 8));
   if (type === 'VARCHAR') return encodeText(column as TextColumn, length);
   if (type === 'INTEGER[]') return encodeLists(column as TextColumn, length);
@@ -31,40 +36,64 @@ export function encodeColumn(type: ColumnType, column: Column, length: number): 
 }
 
 function encodeNumberColumn(type: NumberType, { values }: NumberColumn, length: number): EncodedColumn {
+  const { flags, numbers, page } = work;
+  const count = packNumbers(values, length);
+  const end = encodeNumbers(type, numbers, count, page, encodeNullFlags(flags, length, count).copy(page));
+  const [min, max] = [least(numbers, count, 1), -least(numbers, count, -1)];
+  return {
+    page: page.subarray(0, end),
+    values: length,
+    nulls: length - count,
+    // The format asks that a bound of zero cover both zeros.
+    bounds: count ? [bytesOfNumbers(type, [min || -0]), bytesOfNumbers(type, [max || 0])] : undefined,
+  };
+}
+
+// Each loop has a function of its own. V8 optimizes a long loop while it runs, and would give up on any code after it.
+
+/** Gathers the values that are not null, and sets their flags. */
+function packNumbers(values: Float64Array, length: number): number {
   const { flags, numbers } = work;
   let count = 0;
-  let min = Infinity;
-  let max = -Infinity;
   for (let row = 0; row < length; row++) {
     const value = values[row] as number;
     if (Number.isNaN(value)) continue;
     (flags[row >> 3] as number) |= 1 << (row & 7);
     numbers[count++] = value;
-    if (value < min) min = value;
-    if (value > max) max = value;
   }
-  const bound = (value: number) => encodeNumbers(type, Float64Array.of(value));
-  return {
-    page: Buffer.concat([encodeNullFlags(flags, length, count), encodeNumbers(type, numbers.subarray(0, count))]),
-    values: length,
-    nulls: length - count,
-    // The format asks that a bound of zero cover both zeros.
-    bounds: count ? [bound(min || -0), bound(max || 0)] : undefined,
-  };
+  return count;
+}
+
+function packCodes(rows: Int32Array, length: number): number {
+  const { flags, codes } = work;
+  let count = 0;
+  for (let row = 0; row < length; row++) {
+    const code = rows[row] as number;
+    if (code === NULL_CODE) continue;
+    (flags[row >> 3] as number) |= 1 << (row & 7);
+    codes[count++] = code;
+  }
+  return count;
+}
+
+function least(numbers: Float64Array, count: number, sign: number): number {
+  let found = Infinity;
+  for (let index = 0; index < count; index++) {
+    const value = (numbers[index] as number) * sign;
+    if (value < found) found = value;
+  }
+  return found;
+}
+
+function isAscending(codes: Int32Array, count: number): boolean {
+  for (let index = 0; index < count; index++) if (codes[index] !== index) return false;
+  return true;
 }
 
 /** If no row shares an entry, the entries are the page. Otherwise they are its dictionary. */
 function encodeText(column: TextColumn, length: number): EncodedColumn {
   const { flags, codes } = work;
-  let count = 0;
-  let isPlain = true;
-  for (let row = 0; row < length; row++) {
-    const code = column.codes[row] as number;
-    if (code === NULL_CODE) continue;
-    (flags[row >> 3] as number) |= 1 << (row & 7);
-    isPlain &&= code === count;
-    codes[count++] = code;
-  }
+  const count = column.size && packCodes(column.codes, length);
   const levels = encodeNullFlags(flags, length, count);
   const bounds = column.bounds();
   const summary = {
@@ -72,7 +101,7 @@ function encodeText(column: TextColumn, length: number): EncodedColumn {
     nulls: length - count,
     bounds: bounds?.every((bound) => bound.length <= MAX_BOUND_BYTES) ? bounds : undefined,
   };
-  if (isPlain && count === column.size) return { ...summary, page: column.page(levels) };
+  if (count === column.size && isAscending(codes, count)) return { ...summary, page: column.page(levels) };
   // Whole bytes compress better than fewer bits do.
   const bits = column.size <= 2 ** 8 ? 8 : column.size <= 2 ** 16 ? 16 : 24;
   return {
@@ -84,6 +113,11 @@ function encodeText(column: TextColumn, length: number): EncodedColumn {
 
 function encodeLists(column: TextColumn, length: number): EncodedColumn {
   const lists: number[][] = Array.from({ length: column.size }, (_, code) => JSON.parse(column.stringOf(code)));
+  if (!lists.length) {
+    // The same bytes as for a column of nulls, once for each kind of level.
+    const zeros = encodeNullFlags(work.flags, length, 0);
+    return { page: Buffer.concat([zeros, zeros]), values: length, nulls: length };
+  }
   const { codes } = column;
   let values = length;
   for (let row = 0; row < length; row++)
@@ -100,11 +134,7 @@ function encodeLists(column: TextColumn, length: number): EncodedColumn {
     at += Math.max(0, list.length - 1);
   }
   return {
-    page: Buffer.concat([
-      encodeLevels(repetitions, 1),
-      encodeLevels(definitions, 2),
-      encodeNumbers('INTEGER', new Float64Array(items)),
-    ]),
+    page: Buffer.concat([encodeLevels(repetitions, 1), encodeLevels(definitions, 2), bytesOfNumbers('INTEGER', items)]),
     values,
     nulls: values - items.length,
   };

@@ -1,7 +1,7 @@
 // Reads a row group that tracetab wrote, by itself or through DuckDB, back into a block. Such groups use only the first
 // version of data pages, with the PLAIN encoding or a dictionary.
 import { closeSync, openSync, readSync } from 'node:fs';
-import { systemCode } from '../../errors.js';
+import { isSystemError } from '../../errors.js';
 import type { ColumnType } from '../../schema/column.js';
 import type { Block, Column } from '../block.js';
 import { NumberColumn, type TextColumn } from '../column.js';
@@ -19,6 +19,10 @@ interface Page {
   bytes: Buffer;
 }
 
+/** Used again for every column that fits, and every page. */
+const spare = Buffer.allocUnsafeSlow(4 * 2 ** 20);
+let work = { rows: new Int32Array(0), codes: new Int32Array(0) };
+
 /** Columns that the group lacks, or that are not among `names`, are left null. */
 export function readGroup(group: RowGroup, block: Block, names?: readonly string[]): void {
   block.clear(group.rows);
@@ -28,12 +32,13 @@ export function readGroup(group: RowGroup, block: Block, names?: readonly string
       const name = new Cursor(chunk.list(COLUMN.path)[0] as Buffer).binary().toString();
       const column = block.column(name);
       if (!column || (names && !names.includes(name))) continue;
-      const bytes = Buffer.allocUnsafe(chunk.integer(COLUMN.bytes));
+      const size = chunk.integer(COLUMN.bytes);
+      const bytes = size > spare.length ? Buffer.allocUnsafe(size) : spare.subarray(0, size);
       if (readSync(fd, bytes, 0, bytes.length, startOf(chunk)) < bytes.length) throw new RangeError('rows are missing');
       decodeColumn(block.layout[name] as ColumnType, pagesOf(bytes, group.compression as Compression), column);
     }
   } catch (error) {
-    if (/^E[A-Z]+$/.test(systemCode(error) ?? '')) throw error;
+    if (isSystemError(error)) throw error;
     throw notParquet(group.path, error);
   } finally {
     closeSync(fd);
@@ -65,8 +70,7 @@ function decodeNumberColumn(type: NumberType, pages: Iterable<Page>, { values }:
   for (const page of pages) {
     if (numbers.takesDictionary(page)) continue;
     const { rows, rest } = presentRowsOf(page);
-    const present = numbers.read(page, rest, rows.length);
-    for (let index = 0; index < rows.length; index++) values[row + (rows[index] as number)] = present[index] as number;
+    numbers.read(page, rest, rows, values.subarray(row));
     row += page.values;
   }
 }
@@ -80,12 +84,19 @@ function decodeText(pages: Iterable<Page>, column: TextColumn): void {
       continue;
     }
     const { rows, rest } = presentRowsOf(page);
-    const first = page.kind === 'plain' ? column.addPage(rest, rows.length) : 0;
-    const codes = page.kind === 'coded' ? codesOf(rest, rows.length, column.size) : null;
-    for (let index = 0; index < rows.length; index++)
-      column.codes[row + (rows[index] as number)] = codes ? (codes[index] as number) : first + index;
+    const target = column.codes.subarray(row);
+    if (page.kind === 'plain') countUp(column.addPage(rest, rows.length), rows, target);
+    else spread(codesOf(rest, rows.length, column.size), rows, target);
     row += page.values;
   }
+}
+
+function countUp(first: number, rows: Int32Array, target: Int32Array): void {
+  for (let index = 0; index < rows.length; index++) target[rows[index] as number] = first + index;
+}
+
+function spread(codes: Int32Array, rows: Int32Array, target: Int32Array): void {
+  for (let index = 0; index < rows.length; index++) target[rows[index] as number] = codes[index] as number;
 }
 
 function decodeLists(pages: Iterable<Page>, column: TextColumn): void {
@@ -96,7 +107,7 @@ function decodeLists(pages: Iterable<Page>, column: TextColumn): void {
     if (numbers.takesDictionary(page)) continue;
     const [repetitions, definitions] = [new Int32Array(page.values), new Int32Array(page.values)];
     const rest = decodeLevels(decodeLevels(page.bytes, 1, repetitions), 2, definitions);
-    const items = numbers.read(page, rest, countOf(definitions, IN_LIST.item));
+    const items = numbers.readAll(page, rest, countOf(definitions, IN_LIST.item));
     for (let index = 0, next = 0; index < page.values; index++) {
       if (!repetitions[index]) row++;
       if (!repetitions[index] && definitions[index] !== IN_LIST.nullList) lists.set(row, []);
@@ -111,30 +122,43 @@ class NumberReader {
 
   constructor(private readonly type: NumberType) {}
 
-  takesDictionary({ kind, bytes, values }: Page): boolean {
-    if (kind === 'dictionary') this.dictionary = decodeNumbers(this.type, bytes, values);
-    return kind === 'dictionary';
+  takesDictionary(page: Page): boolean {
+    if (page.kind === 'dictionary') this.dictionary = this.readAll(page, page.bytes, page.values);
+    return page.kind === 'dictionary';
   }
 
-  /** `bytes` is what follows the page's levels. */
-  read({ kind }: Page, bytes: Buffer, count: number): Float64Array {
-    if (kind === 'plain') return decodeNumbers(this.type, bytes, count);
+  /** `bytes` is what follows the page's levels. Its values go into these `rows` of `values`. */
+  read({ kind }: Page, bytes: Buffer, rows: Int32Array, values: Float64Array): void {
+    if (kind === 'coded') this.lookUp(codesOf(bytes, rows.length, this.dictionary.length), rows, values);
+    else decodeNumbers(this.type, bytes, rows, values);
+  }
+
+  private lookUp(codes: Int32Array, rows: Int32Array, values: Float64Array): void {
     const { dictionary } = this;
-    return new Float64Array(codesOf(bytes, count, dictionary.length)).map((code) => dictionary[code] as number);
+    for (let index = 0; index < rows.length; index++)
+      values[rows[index] as number] = dictionary[codes[index] as number] as number;
+  }
+
+  readAll(page: Page, bytes: Buffer, count: number): Float64Array {
+    const values = new Float64Array(count);
+    this.read(page, bytes, Int32Array.from(values.keys()), values);
+    return values;
   }
 }
 
-/** Used again for every page. */
-let work = new Int32Array(0);
+function reserve(count: number): typeof work {
+  if (work.rows.length < count) work = { rows: new Int32Array(count * 2), codes: new Int32Array(count * 2) };
+  return work;
+}
 
 function presentRowsOf({ bytes, values }: Page): { rows: Int32Array; rest: Buffer } {
-  if (work.length < values) work = new Int32Array(values);
-  const { count, rest } = decodeNullFlags(bytes, values, work);
-  return { rows: work.subarray(0, count), rest };
+  const { rows } = reserve(values);
+  const { count, rest } = decodeNullFlags(bytes, values, rows);
+  return { rows: rows.subarray(0, count), rest };
 }
 
 function codesOf(bytes: Buffer, count: number, dictionarySize: number): Int32Array {
-  const codes = new Int32Array(count);
+  const codes = reserve(count).codes.subarray(0, count);
   if (count) decodeRuns(bytes.subarray(1), bytes.readUInt8(), codes);
   for (let index = 0; index < count; index++)
     if ((codes[index] as number) >= dictionarySize) throw new RangeError('a code is not in its dictionary');

@@ -7,32 +7,48 @@ const LENGTH_BYTES = 4;
 
 /** One run holds all the values. Finding repeats within it is left to the compression. */
 export function encodeRuns(values: Int32Array, bits: number): Buffer {
-  const first = values[0] ?? 0;
-  let same = 0;
-  while (same < values.length && values[same] === first) same++;
-  if (same === values.length) {
+  if (areAllSame(values)) {
     const value = Buffer.alloc(Math.ceil(bits / 8));
-    value.writeUIntLE(first, 0, value.length);
+    value.writeUIntLE(values[0] ?? 0, 0, value.length);
     return Buffer.concat([varint(values.length * 2), value]);
   }
   const eights = Math.ceil(values.length / 8);
   const header = varint(eights * 2 + 1);
   const run = Buffer.alloc(header.length + eights * bits);
-  let at = header.copy(run);
-  let pending = 0;
-  for (let index = 0, filled = 0; index < values.length; index++) {
+  if (bits === 8) run.set(values, header.copy(run));
+  else pack(values, bits, run, header.copy(run));
+  return run;
+}
+
+function areAllSame(values: Int32Array): boolean {
+  for (let index = 1; index < values.length; index++) if (values[index] !== values[0]) return false;
+  return true;
+}
+
+function pack(values: Int32Array, bits: number, run: Buffer, start: number): void {
+  for (let index = 0, at = start, pending = 0, filled = 0; index < values.length; index++) {
     pending |= (values[index] as number) << filled;
     for (filled += bits; filled >= 8; filled -= 8, pending >>>= 8) run[at++] = pending;
+    if (filled) run[at] = pending;
   }
-  if (pending) run[at] = pending;
-  return run;
+}
+
+function unpack(packed: Buffer, bits: number, values: Int32Array): void {
+  const mask = (1 << bits) - 1;
+  for (
+    let index = 0, at = 0, pending = 0, filled = 0;
+    index < values.length;
+    index++, pending >>>= bits, filled -= bits
+  ) {
+    for (; filled < bits; filled += 8) pending |= (packed[at++] as number) << filled;
+    values[index] = pending & mask;
+  }
 }
 
 /** Fills `values`. */
 export function decodeRuns(runs: Buffer, bits: number, values: Int32Array): void {
   if (bits > MAX_BITS) throw new RangeError(`codes of ${bits} bits are too wide`);
   const cursor = new Cursor(runs);
-  const mask = (1 << bits) - 1;
   for (let index = 0; index < values.length; ) {
     const header = cursor.varint();
     const count = Math.floor(header / 2);
@@ -44,10 +60,9 @@ export function decodeRuns(runs: Buffer, bits: number, values: Int32Array): void
     }
     const packed = cursor.take(count * bits);
     const end = Math.min(values.length, index + count * 8);
-    for (let at = 0, pending = 0, filled = 0; index < end; index++, pending >>>= bits, filled -= bits) {
-      for (; filled < bits; filled += 8) pending |= (packed[at++] as number) << filled;
-      values[index] = pending & mask;
-    }
+    if (bits === 8) values.set(packed.subarray(0, end - index), index);
+    else unpack(packed, bits, values.subarray(index, end));
+    index = end;
   }
 }
 
@@ -75,10 +90,16 @@ export function decodeNullFlags(page: Buffer, rows: number, present: Int32Array)
     const bytes = cursor.take(isPacked ? length : 1);
     const runEnd = Math.min(rows, row + (isPacked ? length * 8 : length));
     if (isPacked) count = addSetBits(bytes, row, runEnd, present, count);
-    else if (bytes[0]) while (row < runEnd) present[count++] = row++;
+    else if (bytes[0]) count = addAll(row, runEnd, present, count);
     row = runEnd;
   }
   return { count, rest: page.subarray(end) };
+}
+
+function addAll(firstRow: number, endRow: number, rows: Int32Array, from: number): number {
+  let count = from;
+  for (let row = firstRow; row < endRow; row++) rows[count++] = row;
+  return count;
 }
 
 function addSetBits(bytes: Buffer, firstRow: number, endRow: number, rows: Int32Array, from: number): number {

@@ -5,6 +5,9 @@ const TYPE = { true: 1, false: 2, byte: 3, i16: 4, i32: 5, i64: 6, double: 7, bi
 const LONG_LIST = 15;
 const STOP = Buffer.of(0);
 
+/** A boolean field's value is its type. */
+const isBoolean = (type: number) => type === TYPE.true || type === TYPE.false;
+
 /** A value, encoded. */
 export interface Field {
   type: number;
@@ -108,17 +111,14 @@ export class Cursor {
     for (let id = 0, head = this.byte(); head; head = this.byte()) {
       id = head >> 4 ? id + (head >> 4) : this.varint() / 2;
       const type = head & 15;
-      // A boolean field's value is its type.
-      fields.set(id, { type, bytes: type === TYPE.true || type === TYPE.false ? Buffer.of() : this.value(type) });
+      fields.set(id, { type, bytes: isBoolean(type) ? Buffer.of() : this.value(type) });
     }
     return fields;
   }
 
   items(): Buffer[] {
     const head = this.byte();
-    const length = head >> 4 === LONG_LIST ? this.varint() : head >> 4;
-    if (length > this.bytes.length - this.at) throw new RangeError('a list is longer than its bytes');
-    return Array.from({ length }, () => this.value(head & 15));
+    return Array.from({ length: this.lengthOfList(head) }, () => this.value(head & 15));
   }
 
   varint(): number {
@@ -129,16 +129,32 @@ export class Cursor {
     }
   }
 
+  private lengthOfList(head: number): number {
+    const length = head >> 4 === LONG_LIST ? this.varint() : head >> 4;
+    if (length > this.bytes.length - this.at) throw new RangeError('a list is longer than its bytes');
+    return length;
+  }
+
   private value(type: number): Buffer {
     const start = this.at;
-    if (type === TYPE.struct) this.fields();
-    else if (type === TYPE.list || type === TYPE.set) this.items();
+    this.skipValue(type);
+    return this.bytes.subarray(start, this.at);
+  }
+
+  private skipValue(type: number): void {
+    if (type >= TYPE.i16 && type <= TYPE.i64) this.varint();
     else if (type === TYPE.binary) this.skip(this.varint());
-    else if (type === TYPE.double) this.skip(8);
-    else if (type >= TYPE.i16 && type <= TYPE.i64) this.varint();
+    else if (type === TYPE.struct) {
+      for (let head = this.byte(); head; head = this.byte()) {
+        if (!(head >> 4)) this.varint();
+        if (!isBoolean(head & 15)) this.skipValue(head & 15);
+      }
+    } else if (type === TYPE.list || type === TYPE.set) {
+      const head = this.byte();
+      for (let left = this.lengthOfList(head); left > 0; left--) this.skipValue(head & 15);
+    } else if (type === TYPE.double) this.skip(8);
     else if (type >= TYPE.true && type <= TYPE.byte) this.skip(1);
     else throw new RangeError(`type ${type} is unknown`);
-    return this.bytes.subarray(start, this.at);
   }
 
   private skip(length: number): void {
@@ -147,7 +163,8 @@ export class Cursor {
   }
 
   private byte(): number {
-    return this.bytes.readUInt8(this.at++);
+    this.skip(1);
+    return this.bytes[this.at - 1] as number;
   }
 }
 

@@ -8,11 +8,9 @@ import {
 } from '../shared/protocol.js';
 import type { ConvertSettings } from '../shared/settings.js';
 import type { Staging } from '../shared/staged.js';
+import { JOB_BYTES, type Job, Jobs } from './jobs.js';
 import { WorkerThread } from './worker-thread.js';
 
-/** Small files travel in groups, and another worker is worth starting only for another group. */
-const JOB_BYTES = 2 * 2 ** 20;
-const JOB_FILES = 64;
 /** A worker has its next job at hand when it ends one. */
 const JOBS_AHEAD = 2;
 
@@ -28,7 +26,9 @@ export class WorkerPool {
   readonly staged: Promise<Staging[]>;
   private readonly counters = new BigInt64Array(new SharedArrayBuffer(Object.keys(COUNTER).length * 8));
   private readonly workers: WorkerState[] = [];
-  private jobs: NumberedFile[][] = [];
+  private readonly zstdLock = new Int32Array(new SharedArrayBuffer(4));
+  /** The latest go first, so that an archive's members are done before the next is unpacked. */
+  private readonly waiting: Jobs[] = [];
   private settle!: { resolve(stagings: Promise<Staging[]>): void; reject(error: unknown): void };
 
   constructor(
@@ -53,13 +53,16 @@ export class WorkerPool {
 
   /** Has at least so many workers running, as far as the settings allow. */
   startWorkers(count: number): void {
-    const { settings, scratch, counters, workers } = this;
+    const { settings, scratch, counters, zstdLock, workers } = this;
     while (workers.length < Math.min(count, settings.threads))
-      workers.push({ thread: new WorkerThread({ worker: workers.length, settings, scratch, counters }), jobs: [] });
+      workers.push({
+        thread: new WorkerThread({ worker: workers.length, settings, scratch, counters, zstdLock }),
+        jobs: [],
+      });
   }
 
   add(files: readonly NumberedFile[]): void {
-    this.jobs = this.jobs.concat(groupIntoJobs(files));
+    if (files.length) this.waiting.push(new Jobs(files, this.settings.threads));
     this.dispatch();
   }
 
@@ -81,40 +84,22 @@ export class WorkerPool {
   }
 
   private dispatch(): void {
-    while (this.jobs.length) {
+    for (let next = this.waiting.at(-1); next; next = this.waiting.at(-1)) {
       if (this.workers.every(({ jobs }) => jobs.length)) this.startWorkers(this.workers.length + 1);
       // Nothing is queued behind a large job: another worker may be free sooner.
       const ready = this.workers.filter(({ jobs }) => jobs.length < JOBS_AHEAD && (jobs[0] ?? 0) <= 4 * JOB_BYTES);
       const worker = ready.sort((a, b) => a.jobs.length - b.jobs.length)[0];
       if (!worker) return;
-      this.decode(worker, this.jobs.pop() as NumberedFile[]).catch(this.settle.reject);
+      this.decode(worker, next.takeFor(this.workers.indexOf(worker))).catch(this.settle.reject);
+      if (next.isEmpty) this.waiting.pop();
     }
   }
 
-  private async decode({ thread, jobs }: WorkerState, files: NumberedFile[]): Promise<void> {
-    jobs.push(files.reduce((sum, file) => sum + sizeOfFile(file), 0));
+  private async decode({ thread, jobs }: WorkerState, { files, bytes }: Job): Promise<void> {
+    jobs.push(bytes);
     const results = await thread.run({ kind: 'decode', files });
     jobs.shift();
     this.dispatch();
     for (const result of results) this.onDecoded(result);
   }
-}
-
-function sizeOfFile({ file }: NumberedFile): number {
-  return file.bytes ?? Number.MAX_SAFE_INTEGER;
-}
-
-/** Smallest first, to be taken from the end: a large file that started last would keep one core busy alone. */
-function groupIntoJobs(files: readonly NumberedFile[]): NumberedFile[][] {
-  const jobs: NumberedFile[][] = [];
-  let bytes = Infinity;
-  for (const file of files.toSorted((a, b) => sizeOfFile(a) - sizeOfFile(b))) {
-    bytes += sizeOfFile(file);
-    if (bytes > JOB_BYTES || jobs.at(-1)?.length === JOB_FILES) {
-      jobs.push([]);
-      bytes = sizeOfFile(file);
-    }
-    jobs.at(-1)?.push(file);
-  }
-  return jobs;
 }

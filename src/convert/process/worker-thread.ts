@@ -1,5 +1,5 @@
 import { Worker } from 'node:worker_threads';
-import { messageOf, systemCode, TracetabError } from '../../errors.js';
+import { isSystemError, messageOf, TracetabError } from '../../errors.js';
 import type { Reply, ResultOf, Task, WorkerSetup } from '../shared/protocol.js';
 
 /** A worker, which does its tasks in the order in which they are given. */
@@ -12,9 +12,7 @@ export class WorkerThread {
     const options = { workerData, execArgv: [], resourceLimits: { maxYoungGenerationSizeMb: 24 } };
     this.worker = new Worker(new URL('../worker/main.js', import.meta.url), options);
     const death = (reason: string) => new TracetabError('CONVERSION_FAILED', `A worker thread died: ${reason}`);
-    this.worker.on('error', (error) =>
-      this.fail(/^E[A-Z]+$/.test(systemCode(error) ?? '') ? error : death(messageOf(error))),
-    );
+    this.worker.on('error', (error) => this.fail(isSystemError(error) ? error : death(messageOf(error))));
     this.worker.on('exit', (code) => this.fail(death(`it exited with ${code}`)));
     this.worker.on('message', (reply: Reply) => {
       if ('failure' in reply) this.fail(new TracetabError(reply.failure.code, reply.failure.message));

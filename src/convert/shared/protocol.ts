@@ -69,6 +69,7 @@ export interface WorkerSetup {
   settings: ConvertSettings;
   scratch: string;
   counters: BigInt64Array<SharedArrayBuffer>;
+  zstdLock: Int32Array<SharedArrayBuffer>;
 }
 
 /** Places in the shared counters. */

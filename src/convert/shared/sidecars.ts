@@ -54,6 +54,8 @@ const SETTLED_MS = 2000;
 /** Reads the small files that decoders ask for beside one log, and remembers what they asked. */
 export class Sidecars {
   private readonly asked = new Map<string, Dependency>();
+  /** Most are missing, and each is looked for under several names. */
+  private readonly missing = new Set<string>();
   private readonly unreadable = new Map<string, string>();
 
   constructor(private readonly file: InputFile) {}
@@ -140,9 +142,10 @@ export class Sidecars {
   }
 
   private statsOf(path: string): Stats | undefined {
-    if (this.file.bytes === null) return undefined;
+    if (this.file.bytes === null || this.missing.has(path)) return undefined;
     try {
       const stats = statSync(sidecarPath(this.file, path), { throwIfNoEntry: false });
+      if (!stats) this.missing.add(path);
       return stats?.isFile() ? stats : undefined;
     } catch (error) {
       if (systemCode(error) === 'EACCES') this.report(plainName(path), describeSystemError(error));

@@ -7,7 +7,7 @@ import type { Format } from '../../decode/agent.js';
 import type { Catalog } from '../../decode/catalog.js';
 import { FileDecoder } from '../../decode/file-decoder.js';
 import { type BadLine, refusal } from '../../decode/file-report.js';
-import { describeSystemError, messageOf, systemCode } from '../../errors.js';
+import { describeSystemError, isSystemError, messageOf } from '../../errors.js';
 import type { Piece } from '../../inputs/input.js';
 import { tarMembers, zipMembers } from '../../read/archives.js';
 import { Checksum } from '../../read/checksum.js';
@@ -178,6 +178,6 @@ export async function decodeFile(
 
 function reasonFor(error: unknown, line: number): string {
   if (error instanceof DamagedData || error instanceof Unusable) return error.message;
-  if (/^E[A-Z]+$/.test(systemCode(error) ?? '')) return describeSystemError(error);
+  if (isSystemError(error)) return describeSystemError(error);
   return `line ${line}: the decoder failed (${messageOf(error)})`;
 }

@@ -2,9 +2,10 @@ import { closeSync, openSync, readSync } from 'node:fs';
 import { setTimeout } from 'node:timers/promises';
 import { systemCode } from '../../errors.js';
 import type { InputFile } from '../../inputs/input.js';
+import { CHUNK_BYTES } from '../../read/kernel.js';
+import { kernelBuffer } from '../../read/lifted.js';
 
-const CHUNK_BYTES = 1024 * 1024;
-const spareBuffers: Buffer[] = [];
+const spareBuffers = [kernelBuffer()];
 
 /** Reads with blocking calls, so it is for worker threads. Each chunk is overwritten by the next. */
 export async function* fileBytes(

@@ -6,6 +6,7 @@ import { AGENTS } from '../../agents/registry.js';
 import { mappedRows } from '../../agents/rows/mapped.js';
 import { Catalog } from '../../decode/catalog.js';
 import { messageOf, TracetabError } from '../../errors.js';
+import { shareContext } from '../../read/zstd.js';
 import { loadDecoders } from '../shared/decoder-modules.js';
 import { COUNTER, type FileResult, type Reply, type Task, type WorkerSetup } from '../shared/protocol.js';
 import { decodeFile } from './decode-file.js';
@@ -13,7 +14,8 @@ import { LastPass } from './finish/last-pass.js';
 import { StagingSink } from './staging-sink.js';
 
 const port = parentPort as MessagePort;
-const { worker, settings, scratch, counters } = workerData as WorkerSetup;
+const { worker, settings, scratch, counters, zstdLock } = workerData as WorkerSetup;
+shareContext(zstdLock);
 
 // Listening starts before anything is awaited, so that no task is missed.
 const tasks = on(port, 'message') as AsyncIterable<[Task]>;

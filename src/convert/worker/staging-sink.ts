@@ -1,6 +1,6 @@
 // Takes what decoders find. Text goes straight to its Parquet file, and the rest to the staged tables.
 import type { Block } from '../../columns/block.js';
-import type { TextColumn } from '../../columns/column.js';
+import type { NumberColumn, TextColumn } from '../../columns/column.js';
 import { ROW_GROUP_ROWS, TableWriter } from '../../columns/parquet/table-writer.js';
 import { Event, hasContent } from '../../decode/event.js';
 import type { Session, Sink } from '../../decode/session.js';
@@ -81,7 +81,9 @@ export class StagingSink implements Sink {
       const value = event[name as keyof Event];
       const column = this.eventColumns[field++];
       if (value === null || value === undefined || !column) continue;
-      column.set(row, (typeof value === 'object' ? JSON.stringify(value) : value) as never);
+      if (typeof value === 'string') (column as TextColumn).set(row, value);
+      else if (typeof value === 'object') (column as TextColumn).set(row, JSON.stringify(value));
+      else (column as NumberColumn).values[row] = +value;
     }
     this.events.flushIfFull();
     if (this.options.content && hasContent(event)) this.addContent(state, event);

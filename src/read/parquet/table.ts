@@ -2,7 +2,7 @@
 import { closeSync, fstatSync, openSync, readSync } from 'node:fs';
 import type { RowGroup, SchemaTree } from 'hyparquet';
 import { parquetMetadata, parquetSchema } from 'hyparquet/src/metadata.js';
-import { messageOf, systemCode } from '../../errors.js';
+import { isSystemError, messageOf } from '../../errors.js';
 import type { ColumnCheck } from '../cell-values.js';
 import { DamagedData } from '../expansion.js';
 import type { JsonObject } from '../json.js';
@@ -95,7 +95,7 @@ function* withTable<T>(path: string, use: (table: Table, read: ReadAt) => Iterab
     if (lastTable?.identity !== identity) lastTable = { identity, ...readFooter(size, read) };
     yield* use(lastTable, read);
   } catch (error) {
-    if (error instanceof NotText || /^E[A-Z]+$/.test(systemCode(error) ?? '')) throw error;
+    if (error instanceof NotText || isSystemError(error)) throw error;
     throw new DamagedData(`a Parquet file that cannot be read (${messageOf(error).replace(/^parquet /, '')})`);
   } finally {
     closeSync(fd);

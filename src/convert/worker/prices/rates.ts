@@ -17,19 +17,22 @@ export interface Band {
   reasoning: number;
 }
 
+interface Known {
+  use: Use;
+  tariff: Tariff | null;
+  slots: Map<number | null, Band[]>;
+}
+
 export class RateBook {
-  private readonly uses = new Map<string, { tariff: Tariff | null; slots: Map<number | null, Band[]> }>();
+  private readonly uses = new Map<string, Known>();
+  private last: Known | undefined;
 
   constructor(private readonly own: PriceList | null) {}
 
   /** Undefined if there is no price. */
   bandOf(use: Use, time: number | null, promptTokens: number): Band | undefined {
-    const name = JSON.stringify([use.model, use.provider, use.service_tier, use.inference_region]);
-    let known = this.uses.get(name);
-    if (!known) {
-      known = { tariff: tariffOf(use, this.own), slots: new Map() };
-      this.uses.set(name, known);
-    }
+    const known = this.last && isSame(this.last.use, use) ? this.last : this.lookUp(use);
+    this.last = known;
     if (!known.tariff) return undefined;
     const slot = time === null || time < 0 ? null : time - (time % SLOT_MS);
     let bands = known.slots.get(slot);
@@ -39,6 +42,22 @@ export class RateBook {
     }
     return bands.findLast(({ minPrompt }) => minPrompt <= promptTokens);
   }
+
+  private lookUp(use: Use): Known {
+    const name = JSON.stringify(use);
+    const known = this.uses.get(name) ?? { use, tariff: tariffOf(use, this.own), slots: new Map() };
+    this.uses.set(name, known);
+    return known;
+  }
+}
+
+function isSame(a: Use, b: Use): boolean {
+  return (
+    a.model === b.model &&
+    a.provider === b.provider &&
+    a.service_tier === b.service_tier &&
+    a.inference_region === b.inference_region
+  );
 }
 
 /** One for each range of prompt sizes that has its own rates. */
