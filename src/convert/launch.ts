@@ -15,12 +15,21 @@ const V8_FLAGS = [
   '--disable-wasm-trap-handler',
   // Every core has a worker, so helper threads only take time from them.
   '--single-threaded-gc',
+  // A worker holds little, so each few megabytes would set off a full collection.
+  '--initial-old-space-size=64',
   // Records come in so many shapes that decoders are compiled again and again. That costs less when less is inlined, and
   // when the compiler waits longer. Later versions of V8 lack the flag for waiting.
   '--max-inlined-bytecode-size=60',
   '--max-inlined-bytecode-size-cumulative=150',
   ...(process.versions.node.startsWith('20.') ? ['--interrupt-budget=300000'] : []),
 ];
+
+const MALLOC_SETTINGS = {
+  // Left to itself, glibc keeps the large buffers of past row groups, which is some 100 MB for each worker.
+  MALLOC_MMAP_THRESHOLD_: `${2 * 2 ** 20}`,
+  // It then gives back every little that is freed, and fetching that again is slow.
+  MALLOC_TRIM_THRESHOLD_: `${16 * 2 ** 20}`,
+};
 
 /** A conversion into `space`, with nothing to read unless `parts` gives it. */
 export function conversionIn(space: Workspace, settings: ConvertSettings, parts: Partial<Conversion>): Conversion {
@@ -41,10 +50,11 @@ export async function launch(
     file.fd ? { ...file, fd: FIRST_FREE_FD + fds.push(file.fd) - 1 } : file,
   );
   const stdin = files.some((file) => file.fd === 0) ? 'inherit' : 'ignore';
+  // It makes no request, and Node would parse every certificate as it starts.
+  const { NODE_EXTRA_CA_CERTS, ...env } = process.env;
   const child = fork(new URL('./process/main.js', import.meta.url), {
     execArgv: V8_FLAGS,
-    // Left to itself, glibc keeps the large buffers of past row groups, which is some 100 MB for each worker.
-    env: { MALLOC_MMAP_THRESHOLD_: `${256 * 1024}`, ...process.env },
+    env: { ...MALLOC_SETTINGS, ...env },
     stdio: [stdin, 'ignore', 'pipe', 'ipc', ...fds],
   });
   const ended = new Promise((resolve) => child.once('close', resolve).once('error', resolve));

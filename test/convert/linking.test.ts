@@ -1,5 +1,6 @@
-// Only the sessions that link.sql picks are resolved in SQL. That must give the rows of sending all of them there.
-import { appendFileSync, cpSync, readFileSync, symlinkSync, writeFileSync } from 'node:fs';
+// Only the sessions that link.sql picks are resolved in SQL, and only by the scripts that they call for. That must give the
+// rows of sending all of them through every script.
+import { appendFileSync, cpSync, readdirSync, readFileSync, symlinkSync, writeFileSync } from 'node:fs';
 import { join, resolve } from 'node:path';
 import { expect, test } from 'vitest';
 import { readRowGroups } from '../../dist/columns/parquet/row-groups.js';
@@ -12,13 +13,16 @@ import { expectSameRows } from '../support/same-rows';
 import { SLOW } from '../support/slow';
 import { ClaudeLog } from '../support/writers/claude-code';
 
-/** A copy of the package whose link.sql ends with `sql`. */
+/** A copy of the package whose link.sql ends with `sql`, and which skips no script. */
 function packageWith(sql) {
   const copy = tempFolder();
   cpSync('dist', join(copy, 'dist'), { recursive: true });
   cpSync('package.json', join(copy, 'package.json'));
   symlinkSync(resolve('node_modules'), join(copy, 'node_modules'), 'junction');
-  appendFileSync(join(copy, 'dist/convert/resolve/link.sql'), sql);
+  const scripts = join(copy, 'dist/convert/resolve');
+  appendFileSync(join(scripts, 'link.sql'), sql);
+  for (const path of readdirSync(scripts).flatMap((name) => (name.endsWith('.sql') ? join(scripts, name) : [])))
+    writeFileSync(path, readFileSync(path, 'utf8').replace('-- Only if', '--'));
   return import(join(copy, 'dist/index.js'));
 }
 
@@ -32,6 +36,16 @@ test('the samples', async () => {
   const all = newOutput();
   await (await packageWith(LINK_ALL)).convert(SAMPLES, all);
   await expectSameRows(samplesDataset(), all);
+});
+
+test('three agents at a time, so that most scripts are skipped', SLOW, async () => {
+  const skipsNone = await packageWith(LINK_ALL);
+  const folders = [...new Set(CASES.map(({ name }) => join(SAMPLES, name.split('/')[0])))];
+  while (folders.length) {
+    const [logs, few, all] = [folders.splice(0, 3), newOutput(), newOutput()];
+    await Promise.all([convert(logs, few), skipsNone.convert(logs, all)]);
+    await expectSameRows(few, all);
+  }
 });
 
 test.each([1, 2, 3])('damaged samples, seed %i', SLOW, async (seed) => {

@@ -1,8 +1,6 @@
--- Finds the states of a session (see states.sql) that another state holds in full, so that they can be dropped.
--- Makes: covers, superseded.
-
--- A step is something that happened in the conversation. Bookkeeping and totals may change as a log grows.
-CREATE MACRO is_step(type, subtype) AS type NOT IN ('meta', 'context', 'unknown') AND subtype IS DISTINCT FROM 'remainder';
+-- Finds the states of a session (see rivals.sql) that another state holds in full, so that they can be dropped.
+-- Adds to: covers, superseded.
+-- Only if EXISTS (FROM text_rivals) OR EXISTS (FROM states WHERE is_absent OR earlier_state IS NOT NULL)
 
 -- Sessions that an id shows to be the same, where the dataset may hold the only copy of one of them.
 CREATE TABLE id_rivals AS
@@ -26,7 +24,7 @@ SELECT host_key AS key, count(*) AS n_steps, coalesce(sum(output_tokens), 0) AS 
 FROM steps GROUP BY host_key;
 
 -- `fuller` holds every step of `lesser`.
-CREATE TABLE covers AS
+INSERT INTO covers
 WITH
   -- The ways to recognize a step, the surest first. Steps that share one are told apart by their order.
   marked AS (
@@ -128,7 +126,7 @@ EXCEPT FROM covers;
 
 -- Covered states that must rank last in duplicates.sql. Size cannot decide, since a newer tracetab may decode the same
 -- log into fewer events.
-CREATE TABLE superseded AS
+INSERT INTO superseded
 WITH
   sized AS (FROM states LEFT JOIN state_sizes USING (key)),
   pairs AS (SELECT lesser, fuller, a, b FROM covers JOIN sized a ON a.key = lesser JOIN sized b ON b.key = fuller),

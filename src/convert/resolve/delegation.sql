@@ -1,6 +1,8 @@
 -- Matches a Pi session to the logs of its sub-agents, so that their tokens count once. The parent repeats each one's
 -- usage as a sum, or its messages in full, and names its file only by a path on the author's computer, if at all.
--- Makes: delegations, delegators.
+-- Adds to: delegations, delegators.
+-- Only if EXISTS (FROM kept WHERE ancestor_of(agent) = 'pi' AND children <> '[]')
+--   OR EXISTS (FROM staged_files WHERE pi_place(pi_stem(source_file)) IS NOT NULL)
 
 CREATE TABLE reported_runs AS
 SELECT row_number() OVER () AS run, * FROM (
@@ -32,7 +34,7 @@ SELECT DISTINCT child.key, parent.key AS parent_key
 FROM pi_files child
 JOIN pi_files parent ON parent.place = regexp_replace(child.place, '(/[^/]+/run-\d+|/forks)?/[^/]+$', '');
 
-CREATE TABLE delegations AS
+INSERT INTO delegations
 WITH
   aliases AS (
     SELECT key, unnest([log_id, place, run_of(stem), if(relation = 'subagent', parent_id || '/' || parse_filename(stem), NULL)]) AS name
@@ -83,7 +85,7 @@ DELETE FROM kept USING (
 WHERE kept.host_key = copies.host_key AND starts_with(kept.id_path || '/', copies.id_path || '/');
 
 -- A fork's copy of the call that started a child does not make the fork its parent.
-CREATE TABLE delegators AS
+INSERT INTO delegators
 FROM (
   SELECT key, parent_key, seq FROM delegations WHERE is_inherited IS NOT TRUE
   UNION ALL

@@ -1,5 +1,6 @@
 -- Some agents write their ancestor's format, and not every record of a session shows whose it is: a stream may lack the
 -- signs, and an earlier tracetab did not look for them. Copies are compared within an agent, so all get the one name.
+-- Only if EXISTS (FROM decoded WHERE agent <> ancestor_of(agent))
 
 UPDATE staged_sessions s
 SET agent = heir, agent_name = if(agent_name = s.agent, heir, agent_name), id = if(id = s.agent, heir, id)

@@ -1,5 +1,8 @@
 -- Finds the sessions that were seen twice, and picks the copy to keep. Sub-agents are kept or dropped with their host.
--- Makes: duplicates, dropped, kept.
+-- Adds to: duplicates, dropped.
+-- Only if EXISTS (FROM twins) OR EXISTS (FROM covers) OR EXISTS (FROM earlier_duplicates) OR (
+--   SELECT count(id) > count(DISTINCT id) OR count(digest) > count(DISTINCT digest) OR count(run_id) > count(DISTINCT run_id)
+--   FROM decoded WHERE key = host_key)
 
 -- `task` and `reward` come from a file beside the log. If that file is gone, an earlier state still has them.
 UPDATE staged_sessions s SET task = coalesce(s.task, earlier.task), reward = coalesce(s.reward, earlier.reward)
@@ -43,7 +46,7 @@ LEFT JOIN (
   FROM rival_responses GROUP BY ALL
 ) USING (key);
 
-CREATE TABLE duplicates AS
+INSERT INTO duplicates
 WITH RECURSIVE
   -- Exact copies are grouped first, so that a thousand uploads of one log are not compared in pairs.
   equal AS (
@@ -149,7 +152,7 @@ FROM hosts keeper, (FROM hosts WHERE id_is_global AND origin = 'native' QUALIFY 
 WHERE keeper.key = copy.key AND copy.ends[3] = ['session ' || own.id] AND own.agent = keeper.agent AND own.id <> keeper.id;
 
 -- Every duplicate, found now or in an earlier run, with the session that stands in for it.
-CREATE TABLE dropped AS
+INSERT INTO dropped
 WITH every AS (
   SELECT keeper_key, file_key, position, n_sessions, task, reward, origin,
     if(ends IS NOT NULL AND is_nameless_stream(format), list_append(ends, ['session ' || id]), ends) AS ends
@@ -169,14 +172,5 @@ SELECT DISTINCT ON (keeper_key, file_key, position) every.*, source_dataset, sou
 FROM every
 ANTI JOIN (SELECT key AS keeper_key, file_key, position FROM decoded) USING (keeper_key, file_key, position)
 JOIN (SELECT file_key, source_dataset, source_file FROM staged_files) USING (file_key);
-
-CREATE TABLE kept AS
-SELECT s.* REPLACE (coalesce(s.task, taken.task) AS task, coalesce(s.reward, taken.reward) AS reward)
-FROM decoded s
-ANTI JOIN duplicates ON duplicates.key = s.host_key
-LEFT JOIN (
-  SELECT keeper_key AS key, arg_min(COLUMNS(['task', 'reward']), (source_dataset, source_file, position))
-  FROM dropped GROUP BY keeper_key
-) taken USING (key);
 
 DROP TABLE rival_responses;

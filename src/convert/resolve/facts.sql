@@ -3,7 +3,7 @@
 
 CREATE VIEW facts AS
 WITH remarked AS (
-  -- Events for which inheritance.sql overruled the decoder's guess at whether they were copied.
+  -- Events for which boundaries.sql overruled the decoder's guess at whether they were copied.
   SELECT key,
     list(seq ORDER BY seq) AS remarked,
     list(seq ORDER BY seq) FILTER (is_inherited AND author = 'human') AS remarked_prompts

@@ -35,7 +35,7 @@ WITH
     WHERE has_bases() AND (input_tokens IS NOT NULL OR output_tokens IS NOT NULL OR logged_usage IS NOT NULL)
   )
 
--- One id, or a sub-agent and its host: states.sql, duplicates.sql, lineage.sql.
+-- One id, or a sub-agent and its host: rivals.sql, duplicates.sql, lineage.sql.
 SELECT key, hash('session', session_id) AS mark, true AS is_sought FROM listed
 UNION ALL SELECT key, hash('session', host_id), true FROM listed WHERE host_id IS NOT NULL
 UNION ALL SELECT unnest([key, host_key]), hash('host', host_key), true FROM listed WHERE host_key IS NOT NULL
@@ -46,7 +46,7 @@ UNION ALL SELECT key, hash('start', id, created_at), true FROM hosts
   WHERE NOT id_is_global AND id <> agent AND (created_at IS NOT NULL OR ancestor_of(agent) IN ('pi', 'opencode'))
 UNION ALL SELECT key, hash('place', file_key, position), is_absent OR duplicates IS NOT NULL FROM hosts WHERE has_bases()
 
--- A parent and a child: lineage.sql, inheritance.sql.
+-- A parent and a child: lineage.sql, rotations.sql, boundaries.sql.
 UNION ALL SELECT key, hash('name', ancestor_of(plain_id(parent_id))), true FROM listed WHERE parent_id IS NOT NULL
 UNION ALL SELECT key, hash('name', ancestor_of(plain_id(id))), true FROM pointers WHERE id IS NOT NULL
 UNION ALL SELECT key, hash('file', plain_name(file)), true FROM pointers WHERE file IS NOT NULL
@@ -54,7 +54,7 @@ UNION ALL SELECT key, hash('file', plain_name(source_file)), false FROM paths
 UNION ALL SELECT key, hash('history', parent_call_id), true FROM listed WHERE starts_with(parent_call_id, 'history ')
 UNION ALL SELECT key, hash('history', names[1]), false FROM pointers WHERE starts_with(names[1], 'history ')
 
--- A stream or a store that no id ties to its log: twins.sql.
+-- A stream or a store that no id ties to its log: stream-twins.sql, store-twins.sql, store-states.sql.
 UNION ALL SELECT key, hash('stream', ancestor_of(agent)), is_nameless_stream(format) FROM hosts
   WHERE ancestor_of(agent) IN (SELECT ancestor_of(agent) FROM listed WHERE is_nameless_stream(format))
 UNION ALL SELECT key, hash('store', log_id), true FROM listed WHERE agent IN ('goose', 'hermes') AND log_id IS NOT NULL

@@ -1,5 +1,14 @@
 -- Finds the replays: events that a session copied from another, and whose tokens must not count twice.
--- Makes: replays, copies.
+-- Makes: marked_events, responses, copies, replays.
+
+CREATE VIEW marked_events AS
+SELECT
+  e.* REPLACE (coalesce(e.seq < first_own, e.is_inherited) AS is_inherited),
+  e.is_inherited AND e.seq >= first_own AS was_mismarked,
+  e.input_tokens + e.cache_read_tokens + e.cache_write_tokens AS prompt_tokens
+FROM staged_events e
+SEMI JOIN named USING (key)
+LEFT JOIN boundaries USING (key);
 
 CREATE TABLE marked_replays AS
 -- Events that the log itself marks as copied. Sessions that name each other as parents would both disown the work, so

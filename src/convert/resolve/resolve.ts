@@ -5,6 +5,7 @@
 // - A linked session is one that may have to do with another. Only those get past link.sql.
 // - A replay is an event that a session copied from another, its owner, as a fork does. Other events are its own.
 // - A mark is a string by which two copies of an event are matched: an id, a time or a token total.
+// A script whose head says `Only if` is run only when that condition holds.
 
 import type { DuckDBConnection } from '@duckdb/node-api';
 import { queryRows } from '../../duckdb/values.js';
@@ -14,6 +15,16 @@ import { runScript } from './script.js';
 import { declareSources, type Sources } from './sources.js';
 import { hashTexts } from './step-texts.js';
 import { createInputTags } from './tags.js';
+
+const RULES = [
+  // Which sessions are kept,
+  ...['stream-twins', 'store-twins', 'duplicates', 'kept', 'delegation'],
+  // whose children they are, and which of their events are copies,
+  ...['lineage', 'rotations', 'store-states', 'boundaries', 'replays', 'family'],
+  // and what they spent.
+  ...['usage', 'thread-totals', 'delegated-totals', 'lost-totals', 'resumed-totals', 'runs'],
+  ...['tags', 'facts', 'settle'],
+];
 
 interface Gathered {
   hasLinked: boolean;
@@ -35,7 +46,7 @@ export async function gather(
   const hasLinked = update?.prune || (await queryRows(connection, 'FROM linked LIMIT 1')).length > 0;
   const gathered = { hasLinked, lost: 0, lostLocally: 0 };
   if (!hasLinked) return gathered;
-  await runScript(connection, 'stage', ...(bases.length ? ['carry'] : []), 'descendants', 'states');
+  await runScript(connection, 'stage', ...(bases.length ? ['carry'] : []), 'descendants', 'findings', 'rivals');
   await hashTexts(connection);
   await runScript(connection, 'covers');
   if (!update?.prune) return gathered;
@@ -51,10 +62,7 @@ export async function resolve(
   conversion: Conversion,
 ): Promise<void> {
   await createInputTags(connection, conversion);
-  if (hasLinked) {
-    await runScript(connection, 'twins', 'duplicates', 'delegation', 'lineage', 'inheritance', 'replays', 'family');
-    await runScript(connection, 'usage', 'totals', 'runs', 'tags', 'facts', 'settle');
-  }
+  if (hasLinked) await runScript(connection, ...RULES);
   await connection.run(await viewScript('names'));
   await runScript(connection, 'verdicts', 'files');
 }

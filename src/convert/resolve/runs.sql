@@ -1,6 +1,7 @@
 -- Each record of a harness's run that has no tokens was given the run's total as a row. One of those rows counts, and
 -- none does if another record of the run has tokens of its own.
 -- Adds to: replays.
+-- Only if EXISTS (FROM named WHERE run_total_seq IS NOT NULL)
 
 INSERT INTO replays
 WITH

@@ -1,4 +1,4 @@
-// Makes `step_texts`: a hash of the text of each event that covers.sql compares. Most conversions compare none.
+// Fills `step_texts`: a hash of the text of each event that covers.sql compares. Most conversions compare none.
 import type { DuckDBConnection } from '@duckdb/node-api';
 
 const ids = (base: number | null) => `
@@ -17,7 +17,6 @@ const hashes = (base: number | null) => `
   JOIN (${ids(base)}) USING (session_id)`;
 
 export async function hashTexts(connection: DuckDBConnection): Promise<void> {
-  await connection.run('CREATE TABLE step_texts (key INTEGER, seq INTEGER, text_hash UBIGINT)');
   const wanted = await connection.runAndReadAll('SELECT DISTINCT base FROM text_rivals JOIN states USING (key)');
   for (const [base] of wanted.getRowsJS() as [number | null][]) await connection.run(hashes(base));
 }

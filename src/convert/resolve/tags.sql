@@ -1,7 +1,8 @@
 -- A session keeps the tags that it has. One that has none takes those of a duplicate, or else those of its input.
--- Makes: session_tags.
+-- Adds to: session_tags.
+-- Only if EXISTS (FROM earlier_tags) OR EXISTS (FROM input_tags)
 
-CREATE TABLE session_tags AS
+INSERT INTO session_tags
 WITH
   tagged AS (
     SELECT key, base, earlier_id, tags, file_key, n_events

@@ -1,24 +1,16 @@
 -- An update or a merge may meet one session in several states: its log has grown, shrunk, moved or been rewritten.
 -- This picks the sessions to compare. covers.sql compares them, once `step_texts` holds a hash of their text.
--- Makes: states, same_place, text_rivals.
-
--- One row for each host. `base` is NULL if it was read just now. `is_absent` says that its log is gone or no longer
--- holds it, so the dataset may have the only copy.
-CREATE TABLE states AS
-SELECT
-  key, agent, id, id_is_global, origin, log_id, created_at, digest, earlier_state, base,
-  coalesce(is_absent, false) AS is_absent, coalesce(is_outdated, false) AS is_outdated
-FROM decoded LEFT JOIN carried_sessions USING (key)
-WHERE key = host_key;
+-- Adds to: same_place, text_rivals.
+-- Only if EXISTS (FROM states WHERE NOT id_is_global)
 
 -- What an older tracetab and this one found at one place in a file. Even their ids may differ.
-CREATE TABLE same_place AS
+INSERT INTO same_place
 WITH placed AS (FROM states JOIN (SELECT key, file_key, position FROM decoded) USING (key))
 SELECT a.key AS lesser, b.key AS fuller
 FROM (FROM placed WHERE is_outdated AND NOT id_is_global) a JOIN (FROM placed WHERE base IS NULL) b USING (file_key, position);
 
 -- Sessions with no globally unique id can only be matched by their text, and only within a scope.
-CREATE TABLE text_rivals AS
+INSERT INTO text_rivals
 WITH
   local_ids AS (FROM states WHERE NOT id_is_global),
   -- A session whose digest two runs both saw has not changed, so it needs no comparing.
@@ -34,7 +26,7 @@ QUALIFY bool_or(is_absent) OVER same_id AND count(DISTINCT coalesce(base, -1)) O
 UNION ALL
 SELECT DISTINCT unnest([lesser, fuller]), 'place' FROM same_place
 UNION ALL
--- For twins.sql: a Kimi stream may have nothing but its words to show which log it belongs to.
+-- For stream-twins.sql: a Kimi stream may have nothing but its words to show which log it belongs to.
 SELECT key, 'stream' FROM decoded
 WHERE agent = 'kimi' AND EXISTS (FROM decoded WHERE format = 'kimi-stream' AND NOT id_is_global)
 UNION ALL

@@ -1,53 +1,8 @@
--- Some logs report totals as well as responses. This corrects each total so that a sum counts every token once.
+-- A total may include what an earlier run or state of its session spent. This takes that off, so that it counts once.
 -- Adds to: replays, corrections.
+-- Only if EXISTS (FROM named WHERE format IN ('claude-code-stream', 'qwen-code-stream')) OR EXISTS (FROM later_states)
 
 CREATE MACRO less(whole, part) AS CASE WHEN whole IS NOT NULL THEN greatest(0, whole - coalesce(part, 0)) END;
-
--- What is left of a parent's sum for a sub-agent, once the sub-agent's own file is counted.
-CREATE TABLE uncovered AS
-WITH sums AS (
-  SELECT key AS child_key, parent_key AS key, usage_seq AS seq, reported_at FROM delegations WHERE usage_seq IS NOT NULL
-),
--- A sub-agent that was resumed is reported more than once. Each of its rows belongs to the next report.
-covering AS (
-  SELECT s.key, s.seq, e.cost, COLUMNS('^.*_tokens$')
-  FROM (FROM sums ANTI JOIN replays USING (key, seq)) s
-  JOIN (FROM staged_events ANTI JOIN replays USING (key, seq)) e ON e.key = child_key
-  WHERE e.type IN ('assistant_message', 'usage') AND NOT e.is_inherited
-  QUALIFY 1 = rank() OVER (PARTITION BY e.key, e.seq ORDER BY reported_at < e.timestamp, abs(epoch(reported_at - e.timestamp)))
-),
-signed AS (
-  SELECT key, seq, cost, COLUMNS('^.*_tokens$') FROM staged_events SEMI JOIN covering USING (key, seq)
-  UNION ALL BY NAME
-  SELECT key, seq, -cost AS cost, -COLUMNS('^.*_tokens$') AS "\0" FROM covering
-)
-SELECT key, seq, CASE WHEN count(cost) = count(*) AND sum_dollars(plausible(cost)) > 0 THEN sum_dollars(plausible(cost)) END AS cost,
-  CASE WHEN max(COLUMNS('^.*_tokens$')) >= 0 THEN greatest(0, sum(COLUMNS('^.*_tokens$'))) END AS "\0"
-FROM signed GROUP BY key, seq;
-
-INSERT INTO replays
-SELECT key, seq FROM uncovered WHERE greatest(input_tokens, cache_read_tokens, cache_write_tokens, output_tokens, 0) = 0;
-
-INSERT INTO corrections BY NAME FROM uncovered ANTI JOIN replays USING (key, seq) ANTI JOIN corrections USING (key, seq);
-
-DROP TABLE uncovered;
-
--- Some Copilot CLI releases log a run's prompt tokens only as it shuts down. One that crashed or still runs has none.
-UPDATE staged_events e SET usage_is_partial = true
-FROM (
-  WITH copilot AS (
-    SELECT host_key, key, seq, timestamp, type, subtype, input_tokens
-    FROM staged_events JOIN (SELECT key, host_key FROM named WHERE agent = 'copilot-cli') USING (key)
-  )
-  SELECT response.key, response.seq
-  FROM (FROM copilot WHERE type = 'assistant_message' AND input_tokens IS NULL) response
-  ASOF LEFT JOIN (
-    SELECT host_key, timestamp, bool_or(subtype = 'remainder') AS has_totals
-    FROM copilot WHERE subtype IN ('remainder', 'session.resume') GROUP BY ALL
-  ) run_end ON run_end.host_key = response.host_key AND run_end.timestamp >= response.timestamp
-  WHERE has_totals IS NOT TRUE
-) lost
-WHERE e.key = lost.key AND e.seq = lost.seq;
 
 -- The stream of a resumed run may go on from the totals of the run before. Its first `remainder` rows then hold all that
 -- an earlier stream of the session spent, for every model and kind of token, and that much is taken off them.
@@ -98,7 +53,7 @@ WITH
 SELECT key, seq, COLUMNS('^.*_tokens$'), NULL::DOUBLE AS cost FROM held
 QUALIFY 1 = rank() OVER (PARTITION BY key ORDER BY size DESC, session_id);
 
--- A later state of a goose or Hermes session (see inheritance.sql) repeats the events of the earlier ones, and its total
+-- A later state of a goose or Hermes session (see store-states.sql) repeats the events of the earlier ones, and its total
 -- includes theirs.
 INSERT INTO replays
 FROM restated ANTI JOIN replays USING (key, seq) ANTI JOIN (FROM responses WHERE key = owner_key) USING (key, seq);
