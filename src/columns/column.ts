@@ -82,17 +82,23 @@ export class TextColumn {
     else this.gatherEach(source, rows, at);
   }
 
+  /** Fills the first rows with what `change` makes of those of `source`. It is called once for each entry. */
+  derive(source: TextColumn, length: number, change: (text: string) => string | null): void {
+    const changed = Array.from({ length: source.size }, (_, code) => change(source.stringOf(code)));
+    const translated = changed.map((text) => (text === null ? NULL_CODE : this.codeOf(text)));
+    for (let row = 0; row < length; row++) {
+      const code = source.codes[row] as number;
+      if (code !== NULL_CODE) this.codes[row] = translated[code] as number;
+    }
+  }
+
   /** Adds the first `count` entries of a PLAIN page. Returns the code of the first. */
   addPage(page: Buffer, count: number): number {
     const first = this.size;
     this.reserve(page.length);
     this.bytes.set(page, this.end);
-    const limit = this.end + page.length;
-    for (let left = count; left > 0; left--) {
-      const end = this.end + LENGTH_BYTES + this.bytes.readUInt32LE(this.end);
-      if (end > limit) throw new RangeError('text runs past the end of its page');
-      this.endEntry(end);
-    }
+    this.addEntries(count, this.end + page.length);
+    if (this.repeats) for (let code = first; code < this.size; code++) this.known.set(this.stringOf(code), code);
     return first;
   }
 
@@ -126,6 +132,15 @@ export class TextColumn {
     this.strings = [];
     this.known.clear();
     this.last = null;
+  }
+
+  private addEntries(count: number, limit: number): void {
+    const view = new DataView(this.bytes.buffer, 0, limit);
+    for (let left = count, { end } = this; left > 0; left--) {
+      end += LENGTH_BYTES + view.getUint32(end, true);
+      if (end > limit) throw new RangeError('text runs past the end of its page');
+      this.endEntry(end);
+    }
   }
 
   private get end(): number {

@@ -17,6 +17,7 @@ const V8_FLAGS = [
   '--single-threaded-gc',
   // A worker holds little, so each few megabytes would set off a full collection.
   '--initial-old-space-size=64',
+  '--expose-gc',
   // Records come in so many shapes that decoders are compiled again and again. That costs less when less is inlined, and
   // when the compiler waits longer. Later versions of V8 lack the flag for waiting.
   '--max-inlined-bytecode-size=60',

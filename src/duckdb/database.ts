@@ -1,7 +1,7 @@
 import type { DuckDBConnection, DuckDBDataChunk, DuckDBResult, DuckDBType } from '@duckdb/node-api';
 import { abortError, messageOf, TracetabError, throwIfAborted } from '../errors.js';
 import { type TemporaryFolder, temporaryFolder } from '../temporary.js';
-import { type Engine, startEngine } from './engine.js';
+import { type Engine, GIVES_MEMORY_BACK, startEngine } from './engine.js';
 import type { TablePaths } from './parquet.js';
 import { bindable, type Params, plainValue, type Row } from './values.js';
 import { ViewCatalog } from './view-catalog.js';
@@ -53,10 +53,8 @@ export class Database {
    * one that runs out of memory before its first row is run again, with the limit lifted.
    */
   async spillBeyond(bytes: number): Promise<void> {
-    // Left to itself, the allocator would keep as much again of what has been freed.
-    await this.rows(`
-      SET memory_limit = '${bytes}B'; SET read_ahead_depth = 0;
-      SET allocator_flush_threshold = '16MB'; SET allocator_bulk_deallocation_flush_threshold = '32MB'`);
+    const settings = Object.entries({ memory_limit: `${bytes}B`, read_ahead_depth: 0, ...GIVES_MEMORY_BACK });
+    await this.rows(settings.map(([name, value]) => `SET ${name} = '${value}'`).join('; '));
     this.hasSoftLimit = true;
   }
 

@@ -6,6 +6,12 @@ export interface Engine {
   close(): void;
 }
 
+/** Left to itself, DuckDB's allocator keeps as much again of what has been freed. */
+export const GIVES_MEMORY_BACK = {
+  allocator_flush_threshold: '16MB',
+  allocator_bulk_deallocation_flush_threshold: '32MB',
+};
+
 /** Starts an in-memory DuckDB. What tracetab needs is built in, so it never fetches an extension. */
 export async function startEngine(settings: Record<string, string | number | boolean>): Promise<Engine> {
   const options = Object.entries({ autoinstall_known_extensions: false, ...settings });

@@ -61,13 +61,23 @@ export class TableWriter<L extends Layout> {
     }
   }
 
+  /** Writes all of `source` as a group of its own, which spares copying it. */
+  writeAsGroup(source: Block): void {
+    this.file ??= new OutputFile(`${this.stem}-${this.files++}.parquet`);
+    const { path, groups } = this.file;
+    const group = groupOf(path, writeGroup(source, this.block.layout, this.compression, this.file), groups.at(-1));
+    groups.push(group);
+    this.groups.push(group);
+    if (this.file.position >= PART_BYTES) this.closeFile();
+  }
+
   flushIfFull(): void {
     if (this.block.length >= ROW_GROUP_ROWS || this.block.textBytes >= ROW_GROUP_BYTES) this.flush();
   }
 
   flush(): void {
     try {
-      if (this.block.length && !this.failure) this.writeBlock();
+      if (this.block.length && !this.failure) this.writeAsGroup(this.block);
     } catch (error) {
       this.failure = error;
     }
@@ -85,15 +95,6 @@ export class TableWriter<L extends Layout> {
     const groups = this.takeGroups();
     this.closeFile();
     return groups;
-  }
-
-  private writeBlock(): void {
-    this.file ??= new OutputFile(`${this.stem}-${this.files++}.parquet`);
-    const { path, groups } = this.file;
-    const group = groupOf(path, writeGroup(this.block, this.compression, this.file), groups.at(-1));
-    groups.push(group);
-    this.groups.push(group);
-    if (this.file.position >= PART_BYTES) this.closeFile();
   }
 
   private closeFile(): void {

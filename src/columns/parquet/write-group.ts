@@ -1,4 +1,4 @@
-import type { ColumnType } from '../../schema/column.js';
+import type { ColumnType, Layout } from '../../schema/column.js';
 import type { Block, Column } from '../block.js';
 import { CODECS } from './codecs.js';
 import type { Compression } from './compression.js';
@@ -24,10 +24,10 @@ export interface Output {
   write(bytes: Buffer): void;
 }
 
-/** Writes a block as one row group. Returns what the footer must say of it. */
-export function writeGroup(block: Block, compression: Compression, output: Output): Buffer {
+/** Writes the columns of a block that `layout` names as one row group. Returns what the footer must say of it. */
+export function writeGroup(block: Block, layout: Layout, compression: Compression, output: Output): Buffer {
   const start = output.position;
-  const chunks = Object.entries(block.layout).map(([name, type]) =>
+  const chunks = Object.entries(layout).map(([name, type]) =>
     writeChunk(name, type, encodeColumn(type, block.column(name) as Column, block.length), compression, output),
   );
   return struct({

@@ -3,7 +3,7 @@ import { newManifest, type StoredDataset } from '../../dataset/manifest.js';
 import { writeArrowFile, writeParquetFile } from '../../dataset/table-files.js';
 import { DatasetWriter } from '../../dataset/writer.js';
 import { Database } from '../../duckdb/database.js';
-import { startEngine } from '../../duckdb/engine.js';
+import { GIVES_MEMORY_BACK, startEngine } from '../../duckdb/engine.js';
 import { TABLE_NAMES } from '../../schema/tables.js';
 import { gather, resolve } from '../resolve/resolve.js';
 import type { Conversion } from '../shared/protocol.js';
@@ -18,6 +18,7 @@ import { UpdatePlan } from './update.js';
 import { writeTables } from './write-tables.js';
 
 const PROGRESS_MS = 100;
+const SMALL_BYTES = 1e6;
 
 /** Writes a whole dataset into `conversion.folder`. Unless this is an update, `queue` has been started. */
 export async function runPipeline(
@@ -31,9 +32,8 @@ export async function runPipeline(
     threads: Math.max(1, Math.min(settings.threads, Math.floor(settings.memoryBytes / BYTES_PER_THREAD))),
     temp_directory: join(scratch, 'spill'),
     preserve_insertion_order: 'false',
-    // What DuckDB frees must go back to the system, or the workers' last pass would come on top of it.
-    allocator_flush_threshold: '16MB',
-    allocator_bulk_deallocation_flush_threshold: '32MB',
+    // Or the workers' last pass would come on top of what DuckDB has freed.
+    ...GIVES_MEMORY_BACK,
   };
   const engine = await startEngine(resources);
   const { connection } = engine;
@@ -46,6 +46,8 @@ export async function runPipeline(
   const stagings = await queue.pool.staged;
   clearInterval(ticker);
   onProgress(queue.progress('resolving'));
+  // With so few rows, handing work to other threads takes longer than doing it.
+  if (!bases.length && queue.pool.bytesRead < SMALL_BYTES) await connection.run('SET threads = 1');
 
   const unchanged = async () => ({
     ...(await reportOn(connection, (bases[0] as StoredDataset).paths, conversion, queue)),

@@ -46,6 +46,8 @@ async function perform(task: Task): Promise<unknown> {
     case 'endDecoding': {
       const staging = sink?.close();
       sink = null;
+      // DuckDB needs the memory next, and this thread has nothing else to do meanwhile.
+      if (staging?.segments.length) setImmediate(() => globalThis.gc?.());
       return staging;
     }
     case 'finish':

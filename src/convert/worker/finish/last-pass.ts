@@ -2,7 +2,7 @@
 import { Block, type Column } from '../../../columns/block.js';
 import { readGroup } from '../../../columns/parquet/read-group.js';
 import type { RowGroup } from '../../../columns/parquet/row-groups.js';
-import { TableWriter } from '../../../columns/parquet/table-writer.js';
+import { ROW_GROUP_ROWS, TableWriter } from '../../../columns/parquet/table-writer.js';
 import { layoutOf } from '../../../schema/column.js';
 import { CONTENT, EVENTS, SESSIONS } from '../../../schema/tables.js';
 import type { FinishTask, RewriteTask, Written } from '../../shared/protocol.js';
@@ -122,10 +122,12 @@ export class LastPass {
     const rows = rowsWhere(block, (row) => {
       const finisher = finishers.get(columns.key.get(row) as number);
       finisher?.finish(columns, row, this.rates);
-      columns.canonical_model.set(row, canonicalModels.get(columns.model.get(row)) ?? null);
       return finisher !== undefined;
     });
-    this.writers.events.append(block, rows);
+    columns.canonical_model.derive(columns.model, block.length, (model) => canonicalModels.get(model) ?? null);
+    const isGroup = rows.length === block.length && rows.length >= ROW_GROUP_ROWS / 2 && rows.length <= ROW_GROUP_ROWS;
+    if (isGroup) this.writers.events.writeAsGroup(block);
+    else this.writers.events.append(block, rows);
   }
 
   private writeSessions(verdicts: Verdicts, finishers: Finishers, canonicalModels: ModelNames): void {
