@@ -1,4 +1,5 @@
 // One column's values in memory, laid out so that a Parquet page is little more than a copy of them.
+import type { Text, Unread } from '../read/unread.js';
 
 /** Numbers, booleans as 0 and 1, and times as epoch milliseconds. NaN stands for null. */
 export class NumberColumn {
@@ -69,10 +70,9 @@ export class TextColumn {
     return code === NULL_CODE ? null : this.stringOf(code);
   }
 
-  /** Bytes must be valid UTF-8. */
-  set(row: number, value: string | Uint8Array | null): void {
+  set(row: number, value: Text | null): void {
     if (typeof value === 'string') this.codes[row] = this.repeats ? this.codeOf(value) : this.addString(value);
-    else this.codes[row] = value === null ? NULL_CODE : this.addBytes(value);
+    else this.codes[row] = value === null ? NULL_CODE : this.addUnread(value);
   }
 
   /** Fills the rows from `at` on with these `rows` of `source`. No other entry of it is copied. */
@@ -230,10 +230,10 @@ export class TextColumn {
     return this.addWritten(size < length ? bytes.write(text, start) : size);
   }
 
-  private addBytes(utf8: Uint8Array): number {
-    this.reserve(LENGTH_BYTES + utf8.length);
-    this.bytes.set(utf8, this.end + LENGTH_BYTES);
-    return this.addWritten(utf8.length);
+  private addUnread(text: Unread): number {
+    this.reserve(LENGTH_BYTES + text.size);
+    text.writeTo(this.bytes, this.end + LENGTH_BYTES);
+    return this.addWritten(text.size);
   }
 
   /** Makes an entry of the bytes that were put after the room for its length. */

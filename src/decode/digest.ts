@@ -1,5 +1,5 @@
 import { createHash, type Hash, hash } from 'node:crypto';
-import type { Text, Unread } from '../read/unread.js';
+import { read, type Text, type Unread } from '../read/unread.js';
 import type { Event } from './event.js';
 
 /** A call into the hash costs as much as some thousand bytes do, so shorter pieces are gathered first. */
@@ -25,10 +25,9 @@ export class Digest {
   }
 
   private addText(text: Text): void {
-    if (typeof text !== 'string') this.flush().update(text.utf8());
-    else if (text.length > MAX_GATHERED) this.flush().update(text);
+    if (text.length > MAX_GATHERED) this.flush().update(typeof text === 'string' ? text : text.utf8());
     // Two halves of a surrogate pair must not meet.
-    else this.gathered += text.toWellFormed();
+    else this.gathered += read(text).toWellFormed();
   }
 
   private flush(): Hash {

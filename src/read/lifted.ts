@@ -99,7 +99,7 @@ class Lifter {
 
   private textAt(from: number, end: number): Text {
     const { kernel, heap } = this;
-    if (kernel.isAscii(from, end)) return heap.latin1Slice(from, end);
+    if (kernel.isAscii(from, end)) return new Unread(heap.latin1Slice(from, end), end - from, end - from);
     if (!isUtf8(new Uint8Array(this.memory, from, end - from))) return heap.utf8Slice(from, end);
     // Bytes from 0x80 go on with a code point, and those from 0xf0 begin one that takes two units of UTF-16.
     const codePoints = end - from - kernel.countBytes(from, end, 0x80, 0xbf);

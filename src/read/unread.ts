@@ -7,7 +7,7 @@ const NOT_ASCII = /[^\0-\x7f]/;
 const SCRATCH_BYTES = 1024 * 1024;
 let scratch: Buffer | undefined;
 
-/** Text that is still UTF-8. It is never empty. ASCII needs no such form, since its bytes are its string. */
+/** Text that is still UTF-8. It is never empty. */
 export class Unread {
   constructor(
     /** Valid UTF-8, a character for each byte. The garbage collector frees a string far more cheaply than a buffer. */
@@ -35,6 +35,16 @@ export class Unread {
     return this.bytes.length;
   }
 
+  /** Its bytes are then its string. */
+  get isAscii(): boolean {
+    return this.size === this.length;
+  }
+
+  /** `target` must have room for it. */
+  writeTo(target: Buffer, at: number): void {
+    target.write(this.bytes, at, 'latin1');
+  }
+
   /** The next call, on any text, may overwrite the view. */
   utf8(): Uint8Array {
     if (this.size > SCRATCH_BYTES) return Buffer.from(this.bytes, 'latin1');
@@ -52,6 +62,7 @@ export class Unread {
   }
 
   toString(): string {
+    if (this.isAscii) return this.bytes;
     const { buffer, byteOffset, length } = this.utf8();
     return Buffer.from(buffer, byteOffset, length).toString();
   }

@@ -5,7 +5,7 @@ import { ROW_GROUP_ROWS, TableWriter } from '../../columns/parquet/table-writer.
 import { Event, hasContent } from '../../decode/event.js';
 import type { Session, Sink } from '../../decode/session.js';
 import type { InputFile } from '../../inputs/input.js';
-import type { Text, Unread } from '../../read/unread.js';
+import type { Unread } from '../../read/unread.js';
 import { layoutOf } from '../../schema/column.js';
 import { CONTENT } from '../../schema/tables.js';
 import type { ConvertSettings } from '../shared/settings.js';
@@ -132,10 +132,10 @@ export class StagingSink implements Sink {
     this.contentRows++;
     columns.session_id.set(row, writtenId);
     columns.seq.set(row, event.seq);
-    setText(columns.content_text, row, event.content_text);
-    setText(columns.thinking, row, event.thinking);
-    setText(columns.tool_input, row, event.tool_input);
-    setText(columns.details, row, event.details);
+    columns.content_text.set(row, event.content_text ?? null);
+    columns.thinking.set(row, event.thinking ?? null);
+    columns.tool_input.set(row, event.tool_input ?? null);
+    columns.details.set(row, event.details ?? null);
     columns.n_images.set(row, event.n_images ?? null);
     this.content.flushIfFull();
   }
@@ -176,8 +176,4 @@ export class StagingSink implements Sink {
     }
     return state;
   }
-}
-
-function setText(column: TextColumn, row: number, text: Text | null | undefined): void {
-  if (text !== null && text !== undefined) column.set(row, typeof text === 'string' ? text : text.utf8());
 }

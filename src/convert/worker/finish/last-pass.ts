@@ -22,6 +22,7 @@ export class LastPass {
     sessions: new Block(SESSION_ROWS),
     events: new Block(EVENT_ROWS),
     content: new Block(layoutOf(CONTENT)),
+    prompts: new Block({ key: 'INTEGER', seq: 'INTEGER', type: 'VARCHAR' } as const),
   };
   private readonly writers;
   private rates: RateBook | null = null;
@@ -108,8 +109,8 @@ export class LastPass {
   }
 
   private notePrompts(group: RowGroup, finishers: Finishers): void {
-    const block = this.blocks.events;
-    readGroup(group, block, ['key', 'seq', 'type']);
+    const block = this.blocks.prompts;
+    readGroup(group, block);
     const { key, seq, type } = block.columns;
     for (let row = 0; row < block.length; row++)
       if (type.get(row) === 'user_message') finishers.get(key.get(row) as number)?.notePrompt(seq.get(row) as number);

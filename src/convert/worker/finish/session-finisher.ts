@@ -126,10 +126,12 @@ function promptTokensOf({ input_tokens, cache_read_tokens, cache_write_tokens }:
 function replaceUsage(events: EventColumns, row: number, correction: Correction | undefined): void {
   const cost = events.cost.get(row);
   if ((events.input_tokens.get(row) ?? events.output_tokens.get(row) ?? cost) !== null) {
-    const tokens = Object.fromEntries(TOKEN_FIELDS.map((name) => [name, events[name].get(row)]));
+    const logged: Record<string, number | boolean | null> = {};
+    for (const name of TOKEN_FIELDS) logged[name] = events[name].get(row);
     const partial = events.usage_is_partial.get(row);
-    const usage_is_partial = partial === null ? null : partial === 1;
-    events.logged_usage.set(row, JSON.stringify({ ...tokens, usage_is_partial, cost }));
+    logged.usage_is_partial = partial === null ? null : partial === 1;
+    logged.cost = cost;
+    events.logged_usage.set(row, JSON.stringify(logged));
   }
   for (const name of USAGE_COLUMNS) events[name].set(row, correction?.[name] ?? null);
 }
