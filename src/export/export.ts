@@ -13,7 +13,7 @@ import { OutputNames } from './output/names.js';
 import { replaceExport } from './output/replace.js';
 import { ExportWriter } from './output/writer.js';
 import type { ExportReport } from './report.js';
-import { type FinishedRow, shapeOf } from './rows/rows.js';
+import type { FinishedRow } from './rows/rows.js';
 import { atif } from './shapes/atif.js';
 import { stringify } from './shapes/json.js';
 import { sts } from './shapes/sts.js';
@@ -98,10 +98,8 @@ async function write(job: ExportJob, writer: ExportWriter): Promise<void> {
   if (format === 'atif' || format === 'sts') return writeDocuments(exporter, writer, { atif, sts }[format]);
   const info = format === 'sharegpt' ? await writer.readDatasetInfo() : null;
   for await (const row of job.rows()) await writer.addRow(row);
-  const shape = shapeOf(exporter.settings);
-  const columns = { ...shape, ...('session_id' in shape && job.columns) };
-  await writer.finishRows(columns);
-  await writer.declareTypes(columns);
+  await writer.finishRows(job.shape);
+  await writer.declareTypes();
   if (info) await writer.writeDatasetInfo(info);
 }
 

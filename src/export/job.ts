@@ -7,6 +7,7 @@ import { Exporter } from './exporter.js';
 import { Ledger } from './ledger.js';
 import { learnFromSessions } from './load/redacted.js';
 import type { ExportFormat, ExportSettings } from './options.js';
+import { featuresOf } from './output/features.js';
 import type { Shape } from './output/lines.js';
 import type { OutputNames } from './output/names.js';
 import type { ExportReport } from './report.js';
@@ -22,12 +23,12 @@ const TRL_SETTINGS = 'assistant_only_loss=True, max_length=None';
 
 export class ExportJob {
   /** The columns that `--columns` adds. */
-  columns: Shape = {};
+  private columns: Shape = {};
   readonly ledger: Ledger;
 
   private constructor(
     readonly exporter: Exporter,
-    names: OutputNames,
+    private readonly names: OutputNames,
     private readonly resources: Resources,
   ) {
     this.ledger = new Ledger(exporter, names);
@@ -60,8 +61,15 @@ export class ExportJob {
     const { benchmark, redactor, model } = this.resources;
     if (model) report.model = { ...model.description, adjusted: {}, rowsQuotingTokens: 0, error: null };
     this.columns = await pick(exporter, { ...shapeOf(settings), ...PROVENANCE });
+    if (this.names.hasRows && this.names.extension !== '.parquet') report.features = featuresOf(this.shape);
     await select(exporter, benchmark, materialOf(settings.format));
     if (redactor && settings.format !== 'tables') await learnFromSessions(exporter);
+  }
+
+  /** The columns of its rows. Where a format allows no others, `--columns` go to the side file. */
+  get shape(): Shape {
+    const own = shapeOf(this.exporter.settings);
+    return 'session_id' in own ? { ...own, ...this.columns } : own;
   }
 
   rows(): AsyncGenerator<FinishedRow> {

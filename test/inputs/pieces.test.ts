@@ -172,6 +172,17 @@ describe('shards of one file', SLOW, () => {
     const { files } = await mergedShards(logFolder(inputs), [0, 1].map(newOutput));
     expect(files).toMatchObject([{ status: 'failed' }, { status: 'converted' }]);
   });
+
+  test.each([
+    ['misread', 'failed', {}],
+    ['sound', 'converted', { 180: padded(row(1)) }],
+  ])('stand in for no row of another file until they are judged %s', async (_, status, changes) => {
+    const unanswered = lines(190, (n) => ({ messages: [say('user', `question ${n}`)] }));
+    const copies = [0, 189].map((n) => ({ messages: [say('user', `question ${n}`)] }));
+    const inputs = { 'a.jsonl': jsonl(changed(unanswered, changes)), 'b.jsonl': jsonl([...copies, row(-1)]) };
+    const { files } = await mergedShards(logFolder(inputs), [0, 1].map(newOutput));
+    expect(files).toMatchObject([{ status }, { n_sessions: status === 'failed' ? 3 : 1 }]);
+  });
 });
 
 test('strict mode names the first bad line of all pieces', SLOW, async () => {

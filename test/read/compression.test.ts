@@ -3,6 +3,7 @@ import { buffer } from 'node:stream/consumers';
 import { gzipSync } from 'node:zlib';
 import { compress as compressed } from '@cloudpss/zstd/napi';
 import { describe, expect, test } from 'vitest';
+import { CHUNK_BYTES } from '../../dist/read/kernel.js';
 import { unpack } from '../../dist/read/unpack.js';
 import { decode } from '../support/decode';
 import { jsonl, logFolder } from '../support/files';
@@ -129,7 +130,7 @@ describe('limits', () => {
     ['text', 'a line of text\n', 'not a log: not JSON'],
     ['other JSON', '{"level":"info"}\n', expect.stringContaining('in no known log format. Its keys are level.')],
   ])('%s is given up on after 200 lines', async (_, line, reason) => {
-    expect(await read(line.repeat(500_000))).toMatchObject({ status: 'skipped', reason, bytesRead: 2 ** 20 });
+    expect(await read(line.repeat(500_000))).toMatchObject({ status: 'skipped', reason, bytesRead: CHUNK_BYTES });
   });
 
   test('an indented record that is nested too deep costs only itself', async () => {

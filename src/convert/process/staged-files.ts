@@ -14,7 +14,13 @@ import { reportColumns } from './file-parts.js';
 import type { FileQueue } from './file-queue.js';
 
 const STAGED_FILES = { file_key: 'INTEGER', ...layoutOf(FILES) } as const;
-const CARRIED_FILES = { base: 'INTEGER', file_key: 'INTEGER', standing: 'VARCHAR', is_outdated: 'BOOLEAN' } as const;
+const CARRIED_FILES = {
+  base: 'INTEGER',
+  file_key: 'INTEGER',
+  standing: 'VARCHAR',
+  is_outdated: 'BOOLEAN',
+  was_part: 'BOOLEAN',
+} as const;
 
 /**
  * What has become of a file since a dataset read it:
@@ -33,6 +39,8 @@ export interface CarriedFile {
   standing: FileStanding;
   /** It was read by another version of tracetab, or redacted with other secrets. */
   isOutdated: boolean;
+  /** The base had only a part of it, though `row` may be that of all parts together. */
+  wasPart?: boolean;
 }
 
 /** Identifies a file across conversions. */
@@ -115,11 +123,11 @@ export async function stageFiles(
 
   const carriedFiles = await TableLoader.create(connection, 'carried_files', CARRIED_FILES);
   let nextKey = queue.files.length;
-  for (const { base, row, standing, isOutdated } of carried) {
+  for (const { base, row, standing, isOutdated, wasPart = row.part !== null } of carried) {
     const file_key = rows.get(idOfRow(row))?.file_key ?? nextKey++;
     const givesWay = (standing === 'changed' || standing === 'replaced') && rows.has(idOfRow(row));
     if (!givesWay) rows.set(idOfRow(row), { ...row, file_key });
-    carriedFiles.addRow({ base, file_key, standing, is_outdated: isOutdated });
+    carriedFiles.addRow({ base, file_key, standing, is_outdated: isOutdated, was_part: wasPart });
   }
   carriedFiles.close();
 

@@ -23,7 +23,7 @@ export async function filesOfMerge(connection: DuckDBConnection, { bases }: Conv
   let files: CarriedFile[] = [];
   for (const [base, dataset] of bases.entries()) files = files.concat(await filesOf(connection, dataset, base));
   const joined = joinParts(files.map(({ row }) => row));
-  files = files.map((file) => ({ ...file, row: joined.get(file.row) ?? file.row }));
+  files = files.map((file) => ({ ...file, row: joined.get(file.row) ?? file.row, wasPart: joined.has(file.row) }));
   const read = new Set(files.flatMap(({ row }) => (isPlaceholder(row) ? [] : idOfRow(row))));
   files = files.filter(({ row }) => !(isPlaceholder(row) && read.has(idOfRow(row))));
   const worth = ({ row }: CarriedFile) => WORTH.indexOf(row.status ?? '');

@@ -34,7 +34,7 @@ WHERE e.type IN ('assistant_message', 'usage');
 -- `rank` orders hosts from the most worth keeping.
 CREATE TABLE hosts AS
 SELECT
-  key, agent, id, id_is_global, origin, digest, coalesce(n_responses, 0) AS n_responses, fingerprint,
+  key, file_key, agent, id, id_is_global, origin, digest, coalesce(n_responses, 0) AS n_responses, fingerprint,
   row_number() OVER (
     ORDER BY list_position(['native', 'conversion', 'stream'], origin), key IN (FROM superseded), n_responses DESC NULLS LAST,
       size.n_events DESC, size.n_chars DESC, earlier_state NULLS FIRST, source_dataset NULLS FIRST, source_file, position
@@ -107,7 +107,14 @@ WITH RECURSIVE
       ELSE a.agent = b.agent OR 'conversion' IN (a.origin, b.origin)
     END
   ),
-  beaten AS (SELECT rank, min(better) AS better FROM claims WHERE better < rank GROUP BY rank),
+  placed AS (SELECT rank, file_key, part IS NOT NULL AS is_in_part FROM hosts JOIN staged_files USING (file_key)),
+  beaten AS (
+    SELECT rank, min(better) AS better
+    FROM claims JOIN placed loser USING (rank) JOIN (SELECT rank AS better, file_key, is_in_part FROM placed) winner USING (better)
+    -- A merge may yet find that a file which shards share was misread, so its rows cannot stand in for another file's.
+    WHERE better < rank AND (NOT winner.is_in_part OR winner.file_key = loser.file_key)
+    GROUP BY rank
+  ),
   followed AS (
     FROM beaten
     UNION

@@ -81,7 +81,7 @@ UNION ALL SELECT key, hash(input_tokens, cache_read_tokens, cache_write_tokens, 
 -- Of the sessions that share a mark, one is the hub to which the others are tied.
 CREATE TABLE ties AS
 WITH sharers AS (
-  SELECT mark, key, base, is_live, duplicates IS NOT NULL AS has_duplicates
+  SELECT mark, key, base, is_live, was_part, duplicates IS NOT NULL AS has_duplicates
   FROM marks
   SEMI JOIN (SELECT mark FROM marks GROUP BY mark HAVING min(key) < max(key) AND bool_or(is_sought)) USING (mark)
   JOIN listed USING (key)
@@ -93,8 +93,9 @@ hubs AS (
   HAVING min(key) FILTER (is_live OR has_duplicates) < max(key) FILTER (is_live OR has_duplicates)
     OR bool_or(is_live AND base IS NOT NULL)
 )
--- Within one base, a tie between live sessions was resolved when that base was written.
-SELECT DISTINCT key, hub, base IS NULL OR base IS DISTINCT FROM hub_base OR NOT is_live AS is_new
+-- Within one base, a tie between live sessions was resolved when that base was written, unless it had only a part of
+-- a file: see `beaten` in duplicates.sql.
+SELECT DISTINCT key, hub, base IS NULL OR base IS DISTINCT FROM hub_base OR NOT is_live OR was_part IS TRUE AS is_new
 FROM sharers JOIN hubs USING (mark);
 
 CREATE TABLE linked AS

@@ -11,7 +11,7 @@ WITH every AS (
   FROM fresh_sessions
   UNION ALL BY NAME
   SELECT
-    (first_base_key() + table_row)::INTEGER AS key, s.base, file_key, coalesce(standing, 'replaced') AS standing,
+    (first_base_key() + table_row)::INTEGER AS key, s.base, file_key, coalesce(standing, 'replaced') AS standing, was_part,
     session_id, log_id, agent, s.format, created_at, s.source_revision, cwd, git_repo, project, tags, logged_facts
   FROM base_sessions s
   LEFT JOIN (FROM carried_files JOIN staged_files USING (file_key)) f

@@ -10,7 +10,7 @@ import type { ExportReport } from '../report.js';
 import type { FinishedRow } from '../rows/rows.js';
 import { stringify } from '../shapes/json.js';
 import { datasetInfo } from '../shapes/sharegpt.js';
-import { cardFeatures, featuresOf, splitNames } from './features.js';
+import { cardFeatures, splitNames } from './features.js';
 import type { Shape } from './lines.js';
 import { Lines, readLines, withLines } from './lines.js';
 import type { OutputNames } from './names.js';
@@ -77,10 +77,9 @@ export class ExportWriter {
   }
 
   /** Says what types the rows of JSONL files have. A folder holds that itself, where `datasets` finds it. */
-  async declareTypes(shape: Shape): Promise<void> {
+  async declareTypes(): Promise<void> {
     const { names, report } = this;
-    if (names.extension === '.parquet') return;
-    report.features = featuresOf(shape);
+    if (!report.features) return;
     const files = report.files.filter(({ examples }) => examples);
     if (names.extension) {
       const [first, ...others] = files.flatMap(({ path }) => this.specimens.get(path) ?? []);
