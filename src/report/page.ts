@@ -8,13 +8,8 @@ interface PageOptions {
   timeZone?: string;
 }
 
-/** A page that may fetch nothing, and may run only the given scripts. */
-export function page(
-  title: string,
-  subtitle: string,
-  body: HtmlContent,
-  { scripts = [], timeZone = 'UTC' }: PageOptions = {},
-): string {
+/** How a page begins that may fetch nothing, and may run only the given scripts. */
+export function pageHead(title: string, style: string, scripts: readonly string[] = []): Markup {
   const hashes = scripts.map((script) => `'sha256-${createHash('sha256').update(script).digest('base64')}'`);
   const policy = `default-src 'none'; img-src data:; style-src 'unsafe-inline'; script-src ${hashes.join(' ') || "'none'"}`;
   return html`<!doctype html>
@@ -25,8 +20,17 @@ export function page(
 <meta http-equiv="Content-Security-Policy" content="${policy}">
 <link rel="icon" href="data:,">
 <title>${title}</title>
-<style>${new Markup(STYLE)}</style>
-</head>
+<style>${new Markup(style)}</style>
+</head>`;
+}
+
+export function page(
+  title: string,
+  subtitle: string,
+  body: HtmlContent,
+  { scripts = [], timeZone = 'UTC' }: PageOptions = {},
+): string {
+  return html`${pageHead(title, STYLE, scripts)}
 <body>
 <header><h1>${title}</h1><p class="note">${subtitle}</p></header>
 <main>

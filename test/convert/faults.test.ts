@@ -331,7 +331,7 @@ describe.runIf(process.platform === 'linux')('faults', () => {
       expectNoLitter(output, 'old');
     });
 
-    test("another machine's lock is left alone while it is touched", async () => {
+    test("another machine's lock is left alone while it is touched", SLOW, async () => {
       const output = outputIn('old');
       const claim = join(output, WORK, '1-1-00000000-elsewhere');
       mkdirSync(claim, { recursive: true });

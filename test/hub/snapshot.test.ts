@@ -7,6 +7,7 @@ import { setEnv, useHub } from '../support/hub';
 import * as faults from '../support/hub-faults.mjs';
 import { digest, lfs } from '../support/hub-repository.mjs';
 import { TOKEN } from '../support/hub-server.mjs';
+import { SLOW } from '../support/slow';
 
 const hub = await useHub();
 const TEXT = Array.from({ length: 200 }, (_, n) => `line ${n}\n`).join('');
@@ -35,7 +36,7 @@ describe.each([
     expect(hub.blobs('o/r')).toEqual([expect.stringMatching(/^[0-9a-f]+$/)]);
   };
 
-  test('is resumed for as long as it advances', async () => {
+  test('is resumed for as long as it advances', SLOW, async () => {
     await arrives([faults.cutAfter(250), 100]);
     expect(ranges()).toEqual([undefined, ...[1, 2, 3, 4, 5, 6].map((n) => `bytes=${n * 250}-`)]);
   });
@@ -53,7 +54,7 @@ describe.each([
   });
 });
 
-test('a stalled transfer is given up and resumed', async () => {
+test('a stalled transfer is given up and resumed', SLOW, async () => {
   setEnv({ HF_HUB_DOWNLOAD_TIMEOUT: '0.5' });
   hub.add('o/r', { file: lfs(TEXT) });
   hub.inject(BYTES, faults.stallAfter(100));

@@ -7,6 +7,7 @@ import { openLists } from '../../dist/read/large-record.js';
 import { catalog } from '../support/decode';
 import { jsonl, tempFolder } from '../support/files';
 import { chunked, collector, seeded, TEXT_SAMPLES } from '../support/inputs';
+import { SLOW } from '../support/slow';
 import { importWithConstant } from '../support/with-constant';
 
 const readerFor = async (bytes) =>
@@ -146,14 +147,18 @@ test('a decoder that takes a long list for a plain one gets every item, or an er
   ).toEqual(['checked']);
 });
 
-test('too many values in one piece are refused before the record ends, but not in a list that is streamed', () => {
-  const values = Array(11).fill(Buffer.from('0,'.repeat(500_000)));
-  const around = (start, end, use?) =>
-    read([Buffer.from(start), ...values, Buffer.from(end)], { Reader: MegabyteReader, use });
-  expect(() => around('\n{"a":[[', '')).toThrow('the record on line 2 has more than 5 million values');
-  const use = ({ a }) => {
-    expect(() => list(a)).toThrow('the record on line 1 has more than 5 million values');
-    return a.length;
-  };
-  expect(around('{"a":[', '0]}', use)).toEqual([5_500_001]);
-});
+test(
+  'too many values in one piece are refused before the record ends, but not in a list that is streamed',
+  SLOW,
+  () => {
+    const values = Array(11).fill(Buffer.from('0,'.repeat(500_000)));
+    const around = (start, end, use?) =>
+      read([Buffer.from(start), ...values, Buffer.from(end)], { Reader: MegabyteReader, use });
+    expect(() => around('\n{"a":[[', '')).toThrow('the record on line 2 has more than 5 million values');
+    const use = ({ a }) => {
+      expect(() => list(a)).toThrow('the record on line 1 has more than 5 million values');
+      return a.length;
+    };
+    expect(around('{"a":[', '0]}', use)).toEqual([5_500_001]);
+  },
+);

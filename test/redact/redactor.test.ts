@@ -6,6 +6,7 @@ import { describe, expect, test } from 'vitest';
 import { readSecretsFile } from '../../dist/redact/own-secrets.js';
 import { createRedactor } from '../../dist/redact/redactor.js';
 import { tempFolder } from '../support/files';
+import { SLOW } from '../support/slow';
 import { KEY_LINES, KEYS, noise, PASSWORD, urlWith } from './fakes';
 
 const redactor = await createRedactor();
@@ -219,7 +220,7 @@ test.each([
   '/home/',
   `${KEY_LINES[0]}\n`,
   'curl ',
-])('finds a key after half a megabyte of %j', (unit) => {
+])('finds a key after half a megabyte of %j', SLOW, (unit) => {
   const key = KEYS['github-key'];
   expect(redactor.text(`${unit.repeat(500_000 / unit.length)}\n\n(${key})`)).not.toContain(key);
 });

@@ -1,5 +1,6 @@
 // A conversation as one page. It has no script and may fetch nothing: the browser itself folds the calls.
 import { type HtmlContent, html, Markup } from '../../report/html.js';
+import { pageHead } from '../../report/page.js';
 import { VERSION } from '../../version.js';
 import { printable } from '../terminal.js';
 import {
@@ -23,7 +24,6 @@ import { countLines, diffsOf, type FileDiff, pathsOf } from './edits.js';
 import { STYLE } from './html-style.js';
 import { passagesOf } from './passages.js';
 
-const POLICY = "default-src 'none'; img-src data:; style-src 'unsafe-inline'";
 /** Longer text that is no message is folded. */
 const SHORT_TEXT = 200;
 /** A longer message, such as a pasted file, scrolls in a box of its own. */
@@ -36,16 +36,7 @@ export function* htmlTranscript(conversation: Conversation): Generator<string> {
   const links = prompts.map(
     ({ seq, content_text }) => html`<li><a href="#e${seq}">${gist(content_text) || '(no text)'}</a></li>\n`,
   );
-  yield html`<!doctype html>
-<html lang="en">
-<head>
-<meta charset="utf-8">
-<meta name="viewport" content="width=device-width, initial-scale=1">
-<meta http-equiv="Content-Security-Policy" content="${POLICY}">
-<link rel="icon" href="data:,">
-<title>${title}</title>
-<style>${new Markup(STYLE)}</style>
-</head>
+  yield html`${pageHead(title, STYLE)}
 <body>
 <header><h1>${title}</h1>${[...factsOf(session), session.session_id].map((line) => html`<p>${line}</p>`)}</header>
 ${links.length > 2 && html`<nav aria-label="Prompts"><ol>\n${links}</ol></nav>`}
