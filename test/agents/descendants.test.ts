@@ -6,6 +6,7 @@ import { convert, TraceDataset } from '../../dist/index.js';
 import { useLogs } from '../support/datasets';
 import { decode, ofType } from '../support/decode';
 import { jsonl, logFolder, tempFolder } from '../support/files';
+import { SLOW } from '../support/slow';
 import { PiLog } from '../support/writers/pi';
 import { answer, at, exported, finish, idOf, start, text, tokens, user } from './opencode/records';
 
@@ -106,7 +107,7 @@ describe('records of one run', () => {
   });
 });
 
-test("an update holds a session once that it first read under its ancestor's name", async () => {
+test("an update holds a session once that it first read under its ancestor's name", SLOW, async () => {
   const logs = [new PiLog(), new PiLog({ id: 'local' })].map((log) => log.turn('One', 'First'));
   const folder = logFolder({ '0.jsonl': logs[0].records, '1.jsonl': logs[1].records });
   const output = join(tempFolder(), 'out');

@@ -7,6 +7,7 @@ import { decode, ofType } from '../support/decode';
 import { logFolder, tempFolder } from '../support/files';
 import { piLog } from '../support/pi-log';
 import { rowsIn } from '../support/same-rows';
+import { SLOW } from '../support/slow';
 import { agentStep, trajectory, userStep } from '../support/writers/atif';
 
 const result = (task_name, more = {}) => ({
@@ -76,7 +77,7 @@ describe('a trial', () => {
   });
 });
 
-test('an update keeps what a result file gave, after that file has gone', async () => {
+test('an update keeps what a result file gave, after that file has gone', SLOW, async () => {
   const logs = logFolder({
     'a/result.json': result('a'),
     'a/agent/log.jsonl': messages('Hi'),

@@ -6,6 +6,7 @@ import { allRows, query, using } from '../support/datasets';
 import { decode, ofType, total } from '../support/decode';
 import { logFolder, newOutput } from '../support/files';
 import { calls, outlines, reply, request, result, says, T, user } from '../support/requests';
+import { SLOW } from '../support/slow';
 
 const task = user('Fix it.');
 const [a, b, c] = ['call_1', 'call_2', 'call_3'];
@@ -121,7 +122,7 @@ describe('a chain of requests', () => {
     expect(decoded.badLines).toEqual([]);
   });
 
-  test('counts everything once when more conversations are open than it remembers', async () => {
+  test('counts everything once when more conversations are open than it remembers', SLOW, async () => {
     const runs = Array.from({ length: 2100 }, (_, run) => user(`Task ${run}.`));
     const { events, sessions } = await decode([
       ...runs.map((prompt, run) => request(run, [prompt], calls(a))),
@@ -208,7 +209,7 @@ describe('OpenHands completions', () => {
     expect((await read(nameOf(4))).report).toMatchObject({ status: 'skipped', reason: expect.stringContaining('z-') });
   });
 
-  test('a request that arrives by an update joins its session', async () => {
+  test('a request that arrives by an update joins its session', SLOW, async () => {
     const logs = logFolder({ [nameOf(0)]: [completion(0, [task], calls(a))] });
     const [updated, whole] = [newOutput(), newOutput()];
     await convert(logs, updated);

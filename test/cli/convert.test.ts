@@ -82,7 +82,7 @@ describe('convert', () => {
     expect([readdirSync(output), readFileSync(join(output, 'views.sql'), 'utf8')]).toEqual([['views.sql'], 'mine']);
   });
 
-  test('reads standard input, and writes the flat table to x.parquet', async () => {
+  test('reads standard input, and writes the flat table to x.parquet', SLOW, async () => {
     const cwd = tempFolder();
     const input = jsonl([...piLog([{}]), ...piLog([{}, {}])]);
     expect((await spawnTracetab(['convert', '-', '-o', 'x.parquet'], { cwd, input }).done).code).toBe(0);

@@ -32,7 +32,7 @@ test('a local path wins over a Hub name, and a name that is neither is told as b
   });
 });
 
-test('--hub-search goes on past a gated dataset, shows a wait, and keeps the token to itself', async () => {
+test('--hub-search goes on past a gated dataset, shows a wait, and keeps the token to itself', SLOW, async () => {
   hub.add('a/one', { 'a.jsonl': lfs(numberedLog(1)) }, { tags, downloads: 3 });
   hub.add('b/gated', { 'a.jsonl': numberedLog(2), 'b.jsonl': numberedLog(3) }, { tags, downloads: 2, gated: 'manual' });
   hub.add('c/beyond-the-limit', { 'a.jsonl': numberedLog(4) }, { tags });

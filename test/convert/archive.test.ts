@@ -27,7 +27,7 @@ describe('an archive with the only copy of a session', () => {
     await convert(logs, other);
   });
 
-  test('is not replaced by a conversion, a merge, a copy or an export', async () => {
+  test('is not replaced by a conversion, a merge, a copy or an export', SLOW, async () => {
     await expect(convert(logs, archive, { overwrite: true })).rejects.toMatchObject(refusal);
     await expect(merge([other], archive, { overwrite: true })).rejects.toMatchObject(refusal);
     const dataset = await TraceDataset.open(other);

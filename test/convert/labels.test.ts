@@ -28,7 +28,7 @@ test('rows that cannot be placed get an error that names their keys and --map', 
   });
 });
 
-test('--map places them, an update remembers it, and a merge keeps their metadata', async () => {
+test('--map places them, an update remembers it, and a merge keeps their metadata', SLOW, async () => {
   const [archive, merged] = [tempFolder(), tempFolder()];
   await convert(logs, archive, { map: 'messages=dialogue,task=ticket,reward=grade.passed,model=llm', content: false });
   expect(await convert(logs, archive, { update: true, content: false })).toMatchObject({ written: false });

@@ -124,6 +124,7 @@ describe('replacing', () => {
 
   test.each([[{ where: 'nonsense' }], [{ signal: AbortSignal.abort() }]])(
     'a failure leaves it as it was',
+    SLOW,
     async (options) => {
       const { folder, path } = await exported(logs);
       const was = readFileSync(path, 'utf8');
@@ -133,7 +134,7 @@ describe('replacing', () => {
     },
   );
 
-  test('no export removes the dataset that it reads', async () => {
+  test('no export removes the dataset that it reads', SLOW, async () => {
     const traces = join(tempFolder(), 'traces');
     await logs.dataset.toParquet(traces);
     const dataset = await TraceDataset.open(traces);

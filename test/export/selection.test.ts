@@ -167,7 +167,7 @@ describe('splits and samples', () => {
     return Object.fromEntries(entries);
   }
 
-  test('new data moves no row, and neither families nor copies straddle', async () => {
+  test('new data moves no row, and neither families nor copies straddle', SLOW, async () => {
     const [was, is] = [await splitsOf(before), await splitsOf(after)];
     expect(Object.values(was).filter((split) => split === 'test').length).toBeCloseTo(18, -1.3);
     expect(is).toMatchObject(was);

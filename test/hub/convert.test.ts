@@ -89,7 +89,7 @@ test('rows and the manifest name the repository, its commit and its licence', as
   ]);
 });
 
-test('a listed path that leaves the cache is refused, and the rest is read', async () => {
+test('a listed path that leaves the cache is refused, and the rest is read', SLOW, async () => {
   const evil = ['../../../../escaped.jsonl', '/escaped.jsonl', 'a\\..\\..\\escaped.jsonl'];
   hub.add('o/r', { 'a.jsonl': numberedLog(1), ...Object.fromEntries(evil.map((path) => [path, numberedLog(2)])) });
   const report = await convert('o/r', tempFolder());

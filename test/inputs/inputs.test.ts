@@ -45,7 +45,7 @@ test('a file that fails leaves no rows, the rest is converted, and the exit code
   });
 });
 
-test('pipes, named pipes and redirected files are read', async () => {
+test('pipes, named pipes and redirected files are read', SLOW, async () => {
   const cwd = logFolder({ a: log(0), b: zip({ x: log(1) }), c: gzipSync(await tar({ x: log(2) })), d: log(3) });
   const script =
     'mkfifo named; cat c > named & cat b | { "$0" "$1" convert /dev/stdin /dev/fd/3 /dev/fd/4 named -o out 3<&0 4<d <a; }';

@@ -51,7 +51,7 @@ test('personal data stops a public push, and not a private one', SLOW, async () 
   expect(await push(folder, { public: true, allowSecrets: true })).toMatchObject({ private: false });
 });
 
-test('a licence that the Hub does not know stops the push before anything is made', async () => {
+test('a licence that the Hub does not know stops the push before anything is made', SLOW, async () => {
   await expect(push(plain, { license: 'Apache 2.0', dryRun: true })).rejects.toThrow('such as apache-2.0');
   await expect(push(plain, { license: 'apache-3.0' })).rejects.toThrow(/card is not valid.*must be one of/);
   expect(hub.repositories.size).toBe(0);

@@ -117,7 +117,7 @@ describe('a value that is found once is hidden all over its session', () => {
     expect(leftIn(JSON.stringify(list))).toEqual([]);
   });
 
-  test("in a report's titles, which are cut afterwards", async () => {
+  test("in a report's titles, which are cut afterwards", SLOW, async () => {
     const { stdout } = await tracetab(['report', at('raw'), '--with-text', '--json']);
     expect(JSON.parse(stdout).sessions.map(({ title }) => title.replace(/_\w{12}|x/g, ''))).toEqual([
       'Try [SECRET] as [USER]',

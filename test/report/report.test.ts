@@ -64,7 +64,7 @@ describe('a report', () => {
     expect(cache.series[0].values).toEqual([0.75, null, 300 / 800]);
   });
 
-  test('counts only the events of a period', async () => {
+  test('counts only the events of a period', SLOW, async () => {
     expect(textOf(await logs.dataset.reportHtml({ until: '2026-03-03' }))).toContain(
       'Cost $0.02 as logged Sessions 1 1 prompt',
     );

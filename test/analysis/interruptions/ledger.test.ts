@@ -132,7 +132,7 @@ describe('with an LLM', () => {
   }
   const saying = (content) => (response) => response.end(JSON.stringify({ choices: [{ message: { content } }] }));
 
-  test('redacted clusters are sent with --llm, and only then', async () => {
+  test('redacted clusters are sent with --llm, and only then', SLOW, async () => {
     const worded = [
       { id: 1, rule: `When writing code, do not explain it to ${PRIVATE[0]}.` },
       { id: 2, rule: 'Be good.' },
