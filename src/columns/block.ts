@@ -23,11 +23,11 @@ export class Block<L extends Layout = Layout> {
   private capacity = 0;
 
   constructor(readonly layout: L) {
+    // A session has one row, unless its rows are numbered.
+    const repeats = (name: string) => (name === 'session_id' ? 'seq' in layout : !UNREPEATED.has(name));
     const entries = Object.entries(layout).map(([name, type]): [string, Column] => [
       name,
-      type === 'VARCHAR' || type === 'INTEGER[]'
-        ? new TextColumn(!UNREPEATED.has(name), this.text)
-        : new NumberColumn(),
+      type === 'VARCHAR' || type === 'INTEGER[]' ? new TextColumn(repeats(name), this.text) : new NumberColumn(),
     ]);
     this.columns = Object.fromEntries(entries) as ColumnsOf<L>;
     this.all = entries.map(([, column]) => column);

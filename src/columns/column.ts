@@ -56,6 +56,7 @@ export class TextColumn {
   private starts = new Int32Array(256).fill(HEADROOM, 0, 1);
   private strings: (string | undefined)[] = [];
   private readonly known = new Map<string, number>();
+  private nKnown = 0;
   private last: string | null = null;
   private lastCode = NULL_CODE;
 
@@ -98,7 +99,6 @@ export class TextColumn {
     this.reserve(page.length);
     this.bytes.set(page, this.end);
     this.addEntries(count, this.end + page.length);
-    if (this.repeats) for (let code = first; code < this.size; code++) this.known.set(this.stringOf(code), code);
     return first;
   }
 
@@ -128,7 +128,7 @@ export class TextColumn {
   clear(length: number): void {
     if (this.size) this.codes.fill(NULL_CODE, 0, length);
     if (this.bytes.length > MAX_KEPT_BYTES) this.bytes = Buffer.allocUnsafeSlow(FIRST_BYTES);
-    this.size = 0;
+    this.size = this.nKnown = 0;
     this.strings = [];
     this.known.clear();
     this.last = null;
@@ -174,10 +174,13 @@ export class TextColumn {
 
   private codeOf(text: string): number {
     if (text === this.last) return this.lastCode;
+    // Those that came in a page.
+    for (; this.nKnown < this.size; this.nKnown++) this.known.set(this.stringOf(this.nKnown), this.nKnown);
     let code = this.known.get(text);
     if (code === undefined) {
       code = this.addString(text);
       this.known.set(text, code);
+      this.nKnown++;
       if (this.strings.length === code) this.strings.push(text);
     }
     this.last = text;

@@ -30,6 +30,8 @@ interface SessionState {
 
 /** A segment ends at the first chance after this many rows, so that its events nearly always fit one group. */
 const SEGMENT_ROWS = ROW_GROUP_ROWS / 2;
+/** The last pass holds some objects for each session of a segment. */
+const SEGMENT_SESSIONS = 4096;
 
 const EVENT_FIELDS = Object.keys(new Event());
 
@@ -154,7 +156,8 @@ export class StagingSink implements Sink {
 
   private get isSegmentFull(): boolean {
     const { events, sessions } = this;
-    return events.groups.length > 0 || sessions.groups.length > 0 || events.block.length >= SEGMENT_ROWS;
+    if (events.groups.length || sessions.groups.length) return true;
+    return events.block.length >= SEGMENT_ROWS || sessions.block.length >= SEGMENT_SESSIONS;
   }
 
   private endSegment(): void {
