@@ -23,7 +23,7 @@ export class Block<L extends Layout = Layout> {
   private capacity = 0;
 
   constructor(readonly layout: L) {
-    // A session has one row, unless its rows are numbered.
+    // Only a table with `seq` has several rows for a session.
     const repeats = (name: string) => (name === 'session_id' ? 'seq' in layout : !UNREPEATED.has(name));
     const entries = Object.entries(layout).map(([name, type]): [string, Column] => [
       name,

@@ -174,7 +174,7 @@ export class TextColumn {
 
   private codeOf(text: string): number {
     if (text === this.last) return this.lastCode;
-    // Those that came in a page.
+    // Entries that came in a page are only now made known, since most such columns are never written to.
     for (; this.nKnown < this.size; this.nKnown++) this.known.set(this.stringOf(this.nKnown), this.nKnown);
     let code = this.known.get(text);
     if (code === undefined) {

@@ -17,6 +17,7 @@ const V8_FLAGS = [
   '--single-threaded-gc',
   // A worker holds little, so each few megabytes would set off a full collection.
   '--initial-old-space-size=64',
+  // For the one collection that worker/main.ts asks for.
   '--expose-gc',
   // Records come in so many shapes that decoders are compiled again and again. That costs less when less is inlined, and
   // when the compiler waits longer. Later versions of V8 lack the flag for waiting.
@@ -51,11 +52,9 @@ export async function launch(
     file.fd ? { ...file, fd: FIRST_FREE_FD + fds.push(file.fd) - 1 } : file,
   );
   const stdin = files.some((file) => file.fd === 0) ? 'inherit' : 'ignore';
-  // It makes no request, and Node would parse every certificate as it starts.
-  const { NODE_EXTRA_CA_CERTS, ...env } = process.env;
   const child = fork(new URL('./process/main.js', import.meta.url), {
     execArgv: V8_FLAGS,
-    env: { ...MALLOC_SETTINGS, ...env },
+    env: { ...MALLOC_SETTINGS, ...process.env },
     stdio: [stdin, 'ignore', 'pipe', 'ipc', ...fds],
   });
   const ended = new Promise((resolve) => child.once('close', resolve).once('error', resolve));

@@ -1,4 +1,4 @@
-// Node's own `crc32` does not use the processor's instruction for it, and takes five times as long.
+// Node's own `crc32` does not use the processor's instruction for it, and takes three times as long.
 import { crc32 } from '@node-rs/crc32';
 
 /** Sums a file as it is read, and notes whether it begins with all that an earlier reading saw. */

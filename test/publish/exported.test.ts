@@ -25,9 +25,10 @@ const row = (content) => [{ messages: [{ role: 'user', content }] }];
 test('rows go up by split, with nothing else that lies in the folder', async () => {
   const parts = [part('out/train.jsonl', 'train'), part('out/test.jsonl', 'test'), part('out/dev.jsonl', 'dev', 0)];
   const sources = [{ dataset: 'o/r', revision: 'a'.repeat(40) }];
+  const features = { messages: { _type: 'List', feature: { _type: 'Json' } } };
   await push(
     logFolder({
-      'out.report.json': { format: 'sharegpt', files: parts, sideFiles: ['out/dataset_info.json'], sources },
+      'out.report.json': { format: 'sharegpt', files: parts, sideFiles: ['out/dataset_info.json'], sources, features },
       'out/train.jsonl': row('a'),
       'out/test.jsonl': row('b'),
       'out/dev.jsonl': '',
@@ -41,6 +42,7 @@ test('rows go up by split, with nothing else that lies in the folder', async () 
     { split: 'train', path: ['train.jsonl'] },
     { split: 'test', path: ['test.jsonl'] },
   ]);
+  expect(fields().configs[0].features).toEqual([{ name: 'messages', list: { dtype: 'json' } }]);
 });
 
 test('a secret is found in JSON lines and in Parquet', async () => {

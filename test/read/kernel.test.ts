@@ -6,7 +6,7 @@ import { Catalog } from '../../dist/decode/catalog.js';
 import { FileDecoder } from '../../dist/decode/file-decoder.js';
 import { detailsOf, str, toJson, unread, unreadJson } from '../../dist/decode/values.js';
 import { tryParse } from '../../dist/read/json.js';
-import { expireStubs, keep, parseLifted } from '../../dist/read/lifted.js';
+import { expireStubs, keep, kernelBuffer, parseLifted } from '../../dist/read/lifted.js';
 import { codePoints, Unread } from '../../dist/read/unread.js';
 import { catalog as everyAgent } from '../support/decode';
 import { jsonl } from '../support/files';
@@ -118,7 +118,10 @@ function compareRandomLines(seed, count) {
     const expected = tryParse(line.toString());
     const same = (actual, wanted) => expect(JSON.stringify(actual), bytesOf(line)).toBe(JSON.stringify(wanted));
     same(parseLifted(line, []), expected);
-    const record = parseLifted(line, ['other', 'text']);
+    // Between two others, as it lies when a file is read.
+    const [chunk, lines] = [kernelBuffer(), Buffer.concat([line, line, line])];
+    const record = parseLifted(chunk.subarray(0, lines.copy(chunk)), ['other', 'text'], line.length, line.length);
+    expect(chunk.subarray(0, lines.length).equals(lines)).toBe(true);
     if (expected) {
       const [stubs, strings] = [stringsIn(record), stringsIn(expected)];
       nStubs += stubs.filter((stub, index) => stub !== strings[index]).length;

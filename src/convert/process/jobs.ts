@@ -41,15 +41,19 @@ export class Jobs {
   /** There must be a job left. */
   takeFor(worker: number): Job {
     while (!this.left.has(this.bySize.at(-1) as Job)) this.bySize.pop();
-    let job = this.bySize.at(-1) as Job;
+    const largest = this.bySize.at(-1) as Job;
     // A large file that started late would keep one core busy alone.
-    const isUrgent = job.bytes * this.threads * 2 > this.bytesLeft;
-    if (!isUrgent)
-      do job = this.stretchOf(worker).pop() as Job;
-      while (!this.left.has(job));
+    const job = largest.bytes * this.threads * 2 > this.bytesLeft ? largest : this.nextOf(worker);
     this.left.delete(job);
     this.bytesLeft -= job.bytes;
     return job;
+  }
+
+  private nextOf(worker: number): Job {
+    for (;;) {
+      const job = this.stretchOf(worker).pop() as Job;
+      if (this.left.has(job)) return job;
+    }
   }
 
   /** A worker that has none takes the later half of the longest. */

@@ -32,7 +32,7 @@ export async function runPipeline(
     threads: Math.max(1, Math.min(settings.threads, Math.floor(settings.memoryBytes / BYTES_PER_THREAD))),
     temp_directory: join(scratch, 'spill'),
     preserve_insertion_order: 'false',
-    // Or the workers' last pass would come on top of what DuckDB has freed.
+    // The workers' last pass must not come on top of what DuckDB has freed.
     ...GIVES_MEMORY_BACK,
   };
   const engine = await startEngine(resources);
