@@ -160,7 +160,9 @@ describe.runIf(process.platform === 'linux')('faults', () => {
   test('export never leaves old files beside new ones, and has a report only when it is whole', SLOW, async () => {
     const names = ['x.jsonl.report.json', 'x.test.jsonl', 'x.train.jsonl'];
     const folder = logFolder(Object.fromEntries(names.map((name) => [name, 'old'])));
-    const args = ['export', NEW, '--split', 'train=0.5,test=0.5', '--overwrite', '-o', join(folder, 'x.jsonl')];
+    // With this seed each split gets a session, and so a file.
+    const split = ['--split', 'train=0.5,test=0.5', '--seed', '1'];
+    const args = ['export', NEW, ...split, '--overwrite', '-o', join(folder, 'x.jsonl')];
     const ages = () =>
       names
         .map((name) => join(folder, name))

@@ -13,6 +13,9 @@ import { decodeFile } from './decode-file.js';
 import { LastPass } from './finish/last-pass.js';
 import { StagingSink } from './staging-sink.js';
 
+/** Decoding less leaves too little garbage to repay a full collection. */
+const WORTH_COLLECTING_BYTES = 1e7;
+
 const port = parentPort as MessagePort;
 const { worker, settings, scratch, counters, zstdLock } = workerData as WorkerSetup;
 shareContext(zstdLock);
@@ -47,7 +50,7 @@ async function perform(task: Task): Promise<unknown> {
       const staging = sink?.close();
       sink = null;
       // DuckDB needs the memory next, and this thread has nothing else to do meanwhile.
-      if (staging?.segments.length) setImmediate(() => globalThis.gc?.());
+      if (count(COUNTER.bytesRead, 0n) > WORTH_COLLECTING_BYTES) setImmediate(() => globalThis.gc?.());
       return staging;
     }
     case 'finish':
