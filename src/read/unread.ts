@@ -35,11 +35,6 @@ export class Unread {
     return this.bytes.length;
   }
 
-  /** Its bytes are then its string. */
-  get isAscii(): boolean {
-    return this.size === this.length;
-  }
-
   /** `target` must have room for it. */
   writeTo(target: Buffer, at: number): void {
     target.write(this.bytes, at, 'latin1');
@@ -62,7 +57,8 @@ export class Unread {
   }
 
   toString(): string {
-    if (this.isAscii) return this.bytes;
+    // ASCII is its own string.
+    if (this.size === this.length) return this.bytes;
     const { buffer, byteOffset, length } = this.utf8();
     return Buffer.from(buffer, byteOffset, length).toString();
   }

@@ -1,4 +1,4 @@
--- What the scripts after this one find. Many are skipped as a rule, and then their tables stay empty.
+-- What the scripts after this one find. The tables of one that is skipped stay empty.
 -- Makes: states, and the tables below.
 
 -- A step is something that happened in the conversation. Bookkeeping and totals may change as a log grows.
