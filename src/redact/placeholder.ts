@@ -1,17 +1,18 @@
 import { type Finding, merged } from './finding.js';
-import { keyedDigest } from './key.js';
+import { keyedDigest, redactionKey } from './key.js';
 
 // Every credential is a SECRET, so that a value's placeholder doesn't depend on which rule found it.
 const LABELS: Record<string, string> = { email: 'EMAIL', 'user-name': 'USER', url: 'URL', number: 'NUMBER' };
 export const PLACEHOLDER = /\[(?:SECRET|EMAIL|USER|URL|NUMBER)_[0-9a-f]{12}\]/g;
 
-let last = { kind: '', value: '', placeholder: '' };
+let last = { key: '', kind: '', value: '', placeholder: '' };
 
 export function placeholderFor(kind: string, value: string): string {
+  const key = redactionKey();
   // A listing repeats one user name on every line.
-  if (last.kind !== kind || last.value !== value) {
+  if (last.key !== key || last.kind !== kind || last.value !== value) {
     const hash = keyedDigest(`placeholder:${value}`).slice(0, 12);
-    last = { kind, value, placeholder: `[${LABELS[kind] ?? 'SECRET'}_${hash}]` };
+    last = { key, kind, value, placeholder: `[${LABELS[kind] ?? 'SECRET'}_${hash}]` };
   }
   return last.placeholder;
 }

@@ -2,7 +2,7 @@ import { createHmac } from 'node:crypto';
 import { writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import fc from 'fast-check';
-import { describe, expect, test } from 'vitest';
+import { describe, expect, onTestFinished, test, vi } from 'vitest';
 import { readSecretsFile } from '../../dist/redact/own-secrets.js';
 import { createRedactor } from '../../dist/redact/redactor.js';
 import { tempFolder } from '../support/files';
@@ -133,6 +133,15 @@ test('a value has one placeholder, whichever rule finds it and on every run', as
   const digest = createHmac('sha256', `${process.env.TRACETAB_REDACT_KEY}`).update('placeholder:alice').digest('hex');
   expect(redactor.text('/home/alice')).toBe(`/home/[USER_${digest.slice(0, 12)}]`);
   expect(redactor.text('/home/alicia')).not.toBe(redactor.text('/home/alice'));
+});
+
+test('a program that changes its key gets the placeholders of the new key', () => {
+  onTestFinished(() => vi.unstubAllEnvs());
+  for (const key of ['one key', 'another key']) {
+    vi.stubEnv('TRACETAB_REDACT_KEY', key);
+    const digest = createHmac('sha256', key).update('placeholder:alice').digest('hex');
+    expect(redactor.text('/home/alice')).toBe(`/home/[USER_${digest.slice(0, 12)}]`);
+  }
 });
 
 test('own strings are found as written, escaped and overlapping, and never inside a placeholder', async () => {

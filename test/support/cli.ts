@@ -1,6 +1,7 @@
 import { spawn } from 'node:child_process';
 import { resolve } from 'node:path';
 import { Writable } from 'node:stream';
+import { beginInvocation } from '../../dist/cli/invocation.js';
 import { run } from '../../dist/cli/run.js';
 import { ownSettings } from './environment';
 import { tempFolder } from './files';
@@ -54,6 +55,8 @@ async function runHere(args, { env = {}, cwd = tempFolder(), screen = undefined 
     return { code, stdout: stdout.text(), stderr: stderr.text() };
   } finally {
     enter(before.cwd, before.env);
+    // Or whatever is drawn next, even by another test file, would be coloured for this command's screen.
+    beginInvocation({ stdout: recorder(), stderr: recorder() });
   }
 }
 
@@ -63,7 +66,7 @@ function enter(cwd, env) {
   for (const [name, value] of Object.entries(env)) if (value !== undefined) process.env[name] = value;
 }
 
-function recorder(screen) {
+function recorder(screen?) {
   const chunks = [];
   const stream = new Writable({
     write(chunk, _, done) {
