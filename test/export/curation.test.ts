@@ -125,17 +125,19 @@ describe('tools and context', () => {
     const [tools, system] = ['tools.json', 'system.txt'].map((name) => join(tempFolder(), name));
     const input_schema = { type: 'dict', properties: { type: { type: 'str' } } };
     writeFileSync(tools, JSON.stringify([{ name: 'grep', description: 'Finds.', input_schema }]));
-    writeFileSync(system, 'Be brief.\n');
+    writeFileSync(system, '\ufeffBe brief.\r\nBe kind.\r\n');
     const parameters = { type: 'object', properties: { type: { type: 'string' } } };
     expect((await of('grep', { tools, system })).rows).toMatchObject([
       {
-        prompt: [{ role: 'system', content: 'Be brief.' }, { content: 'find' }],
+        prompt: [{ role: 'system', content: 'Be brief.\nBe kind.' }, { content: 'find' }],
         tools: [{ function: { name: 'grep', description: 'Finds.', parameters } }],
         tools_source: 'supplied',
       },
     ]);
     writeFileSync(tools, '[{"name":"a"},{}]');
     await expect(of('grep', { tools })).rejects.toThrow(`${tools}: tool 2 has no name`);
+    writeFileSync(tools, '[\r\n{"name":"a",}]');
+    await expect(of('grep', { tools })).rejects.toThrow(`${tools}:2: not valid JSON`);
   });
 
   test('results are shortened, and context is dropped by its kind', async () => {

@@ -88,6 +88,9 @@ test('--reward scores sessions for the pairs, the filters and the rows', async (
   await expect(exported(logs, { reward: 'SELECT session_id, seq AS reward FROM events' })).rejects.toThrow(
     'several rewards',
   );
+  writeFileSync(scores, 'log_id,score\nBAD,0.75\n');
+  for (const options of [joined, { reward: "SELECT 'nobody' AS session_id, 1 AS reward" }, { reward: 'NULL' }])
+    await expect(exported(logs, options)).rejects.toThrow('it gives no session a number');
 });
 
 test('the runs of a task share a split', SLOW, async () => {

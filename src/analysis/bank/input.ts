@@ -2,6 +2,7 @@
 import { readFile } from 'node:fs/promises';
 import { readFailure, TracetabError, throwIfAborted } from '../../errors.js';
 import { isObject, type JsonObject } from '../../read/json.js';
+import { parseJsonFile } from '../../read/json-file.js';
 import { decodeText } from '../../read/text.js';
 
 /** The path of a JSON file, or what such a file holds. */
@@ -57,14 +58,7 @@ export class Place<T = unknown> {
 }
 
 function parse(text: string, file: string): unknown {
-  try {
-    JSON.parse(text);
-  } catch (error) {
-    // The parser's own message may quote the text.
-    const at = /at position (\d+)/.exec((error as Error).message)?.[1];
-    const line = at ? `:${text.slice(0, Number(at)).split('\n').length}` : '';
-    throw new TracetabError('BAD_INPUT', `${file}${line}: not valid JSON. Export it again, as one JSON document.`);
-  }
+  parseJsonFile(text, file, 'Export it again, as one JSON document.');
   // As doubles, two 64-bit ids could become one.
   return JSON.parse(text.replace(LITERAL, (literal) => (/^-?\d{16,}$/.test(literal) ? `"${literal}"` : literal)));
 }

@@ -9,6 +9,7 @@ import type { Exporter } from '../exporter.js';
 import type { Shape } from '../output/lines.js';
 
 const COLUMNS_HINT = 'For the columns, run "tracetab schema sessions" and "tracetab schema session_outcomes".';
+const UNSCORED_HINT = 'Try it with "tracetab sql", and in a join compare the keys of both sides.';
 const HINTS: Record<string, string> = {
   '--sessions': 'The query must give a session_id column. Run "tracetab schema" for the tables, views and columns.',
   '--reward': `Give an expression, or a query with the columns session_id and reward. ${COLUMNS_HINT}`,
@@ -109,6 +110,8 @@ class UserSql {
       `SELECT _id FROM ${rewards} GROUP BY _id HAVING count(_id) > 1 ORDER BY _id LIMIT 1`,
     );
     if (twice) throw badOption(`Invalid --reward: it gives the session ${twice._id} several rewards. Aggregate them.`);
+    const [scored] = await this.run('', `FROM ${rewards} SEMI JOIN sessions ON _id = session_id LIMIT 1`);
+    if (!scored) throw badOption(`Invalid --reward: it gives no session a number. ${UNSCORED_HINT}`);
     this.scored = `WITH sessions AS (
       SELECT s.* REPLACE (_reward AS reward) FROM main.sessions s LEFT JOIN ${rewards} ON _id = session_id
     )`;
