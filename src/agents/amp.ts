@@ -1,4 +1,5 @@
 // Amp's threads: one document each, with Anthropic's blocks except for results. Its stream copies Claude Code's.
+
 import { join } from 'node:path';
 import { defineAgent, defineFormat } from '../decode/agent.js';
 import { idOf } from '../decode/chat/cells.js';
@@ -9,6 +10,7 @@ import { Stop } from '../decode/chat/stop.js';
 import type { Conversation } from '../decode/conversation.js';
 import type { EventFields, Outcome, StopReason } from '../decode/event.js';
 import { type Header, INCIDENTS } from '../decode/header.js';
+import { hasMedia } from '../decode/media.js';
 import { UUID } from '../decode/session-info.js';
 import { totalTokens, type Usage, usageOf } from '../decode/usage.js';
 import { contentOf, count, detailsOf, eachObject, isList, list, obj, objects, str, time } from '../decode/values.js';
@@ -157,7 +159,7 @@ function addUserTurn({ content }: JsonObject, chat: Conversation, stop: Stop): v
     if (result?.outcome === 'cancelled') stop.note();
   }
   const typed = contentOf(content);
-  if (!typed.content_text && !typed.n_images) return;
+  if (!typed.content_text && !hasMedia(typed)) return;
   stop.settle();
   chat.messages.addPrompt({ subtype: 'user', ...typed });
 }

@@ -50,6 +50,7 @@ function addMessage(chat: Conversation, raw: JsonObject, agent: unknown): void {
   const parts = contentOf(listOf(raw.content_parts).map(objectOf));
   message.content_text ??= parts.content_text;
   message.n_images ??= parts.n_images;
+  message.n_attachments ??= parts.n_attachments;
   const uses = message.role === 'assistant' ? listOf(raw.tool_uses).map(objectOf) : [];
   message.calls = uses.map((use) => ({
     subtype: 'tool_use',

@@ -1,5 +1,6 @@
 // Factory's Droid: a header, then a line for each message in Anthropic's blocks. Only the session's total spend is kept,
 // in a file beside the log.
+
 import { join, posix } from 'node:path';
 import { defineAgent } from '../decode/agent.js';
 import { readMessage } from '../decode/chat/message.js';
@@ -8,6 +9,7 @@ import type { Conversation } from '../decode/conversation.js';
 import type { Event, EventFields } from '../decode/event.js';
 import { ignore } from '../decode/handlers.js';
 import type { LogFile } from '../decode/log-file.js';
+import { hasMedia } from '../decode/media.js';
 import { usageOf } from '../decode/usage.js';
 import { contentOf, count, leadingTag, obj, objects, required, str } from '../decode/values.js';
 import { plainName } from '../read/compressed-names.js';
@@ -121,12 +123,12 @@ function addMessage(record: JsonObject, chat: Conversation, { stop, starts }: St
 function addWords({ role, content, visibility }: JsonObject, chat: Conversation, stop: Stop): void {
   const typed: unknown[] = [];
   for (const block of [content].flat()) {
-    const { content_text: text, n_images } = contentOf([block]);
-    if (text === null && !n_images) continue;
+    const { content_text: text, ...media } = contentOf([block]);
+    if (text === null && !hasMedia(media)) continue;
     if (STOPPED.test(text ?? '')) stop.note();
     else if (visibility === 'user_only') chat.session.add('meta', { subtype: visibility, content_text: text });
     else if (visibility === 'llm_only' || role !== 'user' || INJECTED.test(text ?? ''))
-      chat.context({ text }, { subtype: leadingTag(text ?? '') ?? str(visibility) ?? str(role), n_images });
+      chat.context({ text }, { subtype: leadingTag(text ?? '') ?? str(visibility) ?? str(role), ...media });
     else typed.push(block);
   }
   if (!typed.length) return;

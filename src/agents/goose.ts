@@ -1,10 +1,12 @@
 // goose's exports, which are one document, and its sessions before 1.10: a header, then a line for each message.
+
 import { join } from 'node:path';
 import { defineAgent } from '../decode/agent.js';
 import { listOf, objectOf, requiredList } from '../decode/chat/cells.js';
 import { type Message, outputOf, readCall, readMessage } from '../decode/chat/message.js';
 import type { Conversation } from '../decode/conversation.js';
 import type { EventFields, ToolKind } from '../decode/event.js';
+import { hasMedia } from '../decode/media.js';
 import type { Session } from '../decode/session.js';
 import { NO_USAGE, type Usage, usageOf } from '../decode/usage.js';
 import { count, joinText, num, obj, objects, str, time } from '../decode/values.js';
@@ -82,7 +84,7 @@ function addMessage(raw: JsonObject, chat: Conversation, state: State): void {
     else if (NOTICES.has(block.type)) session.add('meta', { subtype: str(block.type), content_text: str(block.msg) });
   }
   const usesTools = message.calls.length > 0 || message.results.length > 0;
-  if (!usesTools && !text && !message.thinking && !message.n_images) return;
+  if (!usesTools && !text && !message.thinking && !hasMedia(message)) return;
 
   const first = session.length;
   if (metadata.userVisible === false && !usesTools) {

@@ -103,10 +103,10 @@ const STOP_REASONS = new Map<unknown, StopReason>([
 function addMessage(raw: JsonObject, request: JsonObject | undefined, chat: Conversation): void {
   if (raw.role === 'tool') {
     const { type, message } = obj(raw.error);
-    const { content_text, n_images } = outputOf(raw.content);
+    const { content_text, ...media } = outputOf(raw.content);
     const outcome = !raw.error ? 'ok' : type === 'approval' ? 'declined' : 'error';
     const ids = { tool_call_id: str(raw.tool_call_id), tool_name: str(raw.function) };
-    chat.messages.addResult({ subtype: 'tool', ...ids, outcome, content_text: content_text ?? str(message), n_images });
+    chat.messages.addResult({ subtype: 'tool', ...ids, outcome, content_text: content_text ?? str(message), ...media });
     return;
   }
   const content = Array.isArray(raw.content) ? objects(raw.content).map(readable) : raw.content;

@@ -185,12 +185,13 @@ type ContentRow = [
   session_id: string,
   seq: number,
   n_images: number | null,
+  n_attachments: number | null,
   ...texts: (string | null)[],
 ];
 
 /** Fills `texts` with the rows of `content` that change, under their old keys. */
 async function stageContent(engine: Engine, pool: RedactorPool): Promise<void> {
-  const columns = `session_id, seq, n_images, ${CONTENT_TEXTS}`;
+  const columns = `session_id, seq, n_images, n_attachments, ${CONTENT_TEXTS}`;
   const query = `
     SELECT known_at, is_marked IS NOT NULL, ${columns}
     FROM content LEFT JOIN known USING (session_id) LEFT JOIN marked USING (session_id, seq)
@@ -198,9 +199,9 @@ async function stageContent(engine: Engine, pool: RedactorPool): Promise<void> {
   await engine.connection.run(`CREATE TABLE texts AS SELECT ${columns} FROM content LIMIT 0`);
   const appender = await engine.connection.createAppender('texts');
   let held = 0;
-  const append = ([, , sessionId, seq, images, ...old]: ContentRow, changes: (string | undefined)[]) => {
+  const append = ([, , sessionId, seq, images, attachments, ...old]: ContentRow, changes: (string | undefined)[]) => {
     if (changes.every((change) => change === undefined)) return;
-    for (const value of [sessionId, seq, images, ...old.map((text, index) => changes[index] ?? text)]) {
+    for (const value of [sessionId, seq, images, attachments, ...old.map((text, index) => changes[index] ?? text)]) {
       if (value === null) appender.appendNull();
       else if (typeof value === 'number') appender.appendInteger(value);
       else {
@@ -218,7 +219,7 @@ async function stageContent(engine: Engine, pool: RedactorPool): Promise<void> {
     await pool.run(
       'redact',
       rowsOf<ContentRow>(engine, query),
-      (row) => contentCells(row.slice(5), row[0], row[1]),
+      (row) => contentCells(row.slice(6), row[0], row[1]),
       append,
     );
   } finally {

@@ -1,4 +1,5 @@
 import type { Unread } from '../read/unread.js';
+import { hasMedia } from './media.js';
 
 export type EventType =
   | 'user_message'
@@ -73,10 +74,11 @@ export class Event<U extends Unread = never> {
   tool_input: string | U | null = null;
   details: string | U | null = null;
   n_images: number | null = null;
+  n_attachments: number | null = null;
 }
 
 export type EventFields<U extends Unread = never> = Partial<Omit<Event<U>, 'seq' | 'prev_seq' | 'type' | 'n_chars'>>;
 
 export function hasContent(event: Event<Unread>): boolean {
-  return (event.content_text ?? event.thinking ?? event.tool_input ?? event.details ?? event.n_images) !== null;
+  return (event.content_text ?? event.thinking ?? event.tool_input ?? event.details) !== null || hasMedia(event);
 }

@@ -1,4 +1,5 @@
 import type { Event, EventFields } from './event.js';
+import { mediaOf, NO_MEDIA } from './media.js';
 import type { Session } from './session.js';
 
 /**
@@ -7,7 +8,7 @@ import type { Session } from './session.js';
  */
 export function addExpanded(session: Session, fields: EventFields, typed: string | null): Event {
   if (typed === null) return session.add('user_message', fields);
-  const { content_text = null, n_images = null } = fields;
-  const { seq } = session.add('user_message', { ...fields, content_text: typed, n_images: null });
-  return session.add('context', { subtype: 'expansion', replaces: [seq], content_text, n_images });
+  const { content_text = null } = fields;
+  const { seq } = session.add('user_message', { ...fields, content_text: typed, ...NO_MEDIA });
+  return session.add('context', { subtype: 'expansion', replaces: [seq], content_text, ...mediaOf(fields) });
 }

@@ -4,6 +4,7 @@ import type { JsonObject } from '../read/json.js';
 import type { Unread } from '../read/unread.js';
 import { listOf, objectOf } from './chat/cells.js';
 import type { Event } from './event.js';
+import { hasMedia } from './media.js';
 import type { Traits } from './session-info.js';
 import { obj } from './values.js';
 
@@ -37,7 +38,7 @@ export function noteSigns(signs: Signs, event: Event<Unread>, { origin }: Traits
   signs.messages++;
   if (type === 'assistant_message') signs.responses++;
   const hasWork = event.output_tokens !== null || (event.stop_reason ?? 'end') !== 'end';
-  if (!(event.content_text || event.thinking || event.n_images || hasWork)) signs.empty++;
+  if (!(event.content_text || event.thinking || hasMedia(event) || hasWork)) signs.empty++;
 }
 
 export function addSigns(a: Signs, b: Signs): Signs {

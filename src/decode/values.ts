@@ -4,6 +4,7 @@ import { isObject, type JsonObject, tryParse } from '../read/json.js';
 import { filledIn, stringOf, textOf } from '../read/lifted.js';
 import type { LongList } from '../read/long-list.js';
 import { read, type Text, Unread } from '../read/unread.js';
+import { MEDIA_COLUMNS, type Media } from './media.js';
 
 export { codePoints } from '../read/unread.js';
 
@@ -190,28 +191,27 @@ export function joinUnread(first: Text | null, second: Text | null): Text | null
   return second ? Unread.concat([first, '\n', second]) : first;
 }
 
-export interface Content<T extends Text = string> {
+export interface Content<T extends Text = string> extends Media {
   content_text: T | null;
-  n_images: number | null;
 }
 
-const IMAGE_BLOCKS = new Set<unknown>(['image', 'input_image', 'image_url']);
-
-/** The text and picture count of a message's content: a string, or a list of blocks in any of the usual shapes. */
+/** The text and media of a message's content: a string, or a list of blocks in any of the usual shapes. */
 export function contentOf(content: unknown): Content {
-  const { content_text, n_images } = unreadContent(content);
-  return { content_text: read(content_text), n_images };
+  const { content_text, n_images, n_attachments } = unreadContent(content);
+  return { content_text: read(content_text), n_images, n_attachments };
 }
 
 export function unreadContent(content: unknown): Content<Text> {
-  if (!Array.isArray(content)) return { content_text: unread(content), n_images: null };
-  let text: Text | null = null;
-  let images = 0;
+  if (!Array.isArray(content)) return { content_text: unread(content), n_images: null, n_attachments: null };
+  const found: Content<Text> = { content_text: null, n_images: null, n_attachments: null };
   for (const block of content) {
-    if (IMAGE_BLOCKS.has(obj(block).type)) images++;
-    else text = joinUnread(text, unread(isObject(block) ? block.text : block));
+    const column = MEDIA_COLUMNS.get(obj(block).type);
+    const text = column === 'n_images' ? null : unread(isObject(block) ? block.text : block);
+    // A file that comes with its text lacks nothing.
+    if (column && !text) found[column] = (found[column] ?? 0) + 1;
+    else found.content_text = joinUnread(found.content_text, text);
   }
-  return { content_text: text, n_images: images || null };
+  return found;
 }
 
 /** The text between `<tag>` and `</tag>`. */

@@ -33,11 +33,15 @@ export async function writeDocuments(exporter: Exporter, writer: ExportWriter, f
   else await writer.finishRows({});
 
   await ledger.flushDrops();
-  const [left] = await exporter.run<{ abandoned: number; images: number }>(`
-    SELECT count(*) FILTER (type = 'assistant_message' AND NOT is_active) AS abandoned, coalesce(sum(n_images), 0) AS images
+  const [left] = await exporter.run<{ abandoned: number; images: number; attachments: number }>(`
+    SELECT count(*) FILTER (type = 'assistant_message' AND NOT is_active) AS abandoned,
+      coalesce(sum(n_images), 0) AS images, coalesce(sum(n_attachments), 0) AS attachments
     FROM events SEMI JOIN kept USING (session_id)
-    LEFT JOIN (SELECT session_id, seq, n_images FROM content WHERE n_images > 0) USING (session_id, seq)
+    LEFT JOIN (
+      SELECT session_id, seq, n_images, n_attachments FROM content WHERE n_images > 0 OR n_attachments > 0
+    ) USING (session_id, seq)
     WHERE NOT is_replay`);
   tally(report.dropped.responses, 'abandoned_branch', left?.abandoned);
   tally(report.dropped.parts, 'image', left?.images);
+  tally(report.dropped.parts, 'attachment', left?.attachments);
 }

@@ -26,6 +26,7 @@ const REMEDIES: Record<string, string> = {
     'The chat template does not render them as a continuation of its prompt. Try --format tokens, or give another with --chat-template.',
   template_error: 'Give another with --chat-template.',
   parallel_calls: 'The chat template takes one call at a time. Try --format tokens.',
+  unknown_message: 'They follow a message of an unknown role. Rename it to system, user, assistant or tool.',
   cannot_mask: 'Add --per-turn, or choose a format that can mask.',
 };
 

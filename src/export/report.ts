@@ -23,7 +23,7 @@ export type SessionReason =
 
 export type ResponseReason = 'abandoned_branch' | 'withdrawn' | Flaw | 'cannot_mask' | 'not_last' | Unfit;
 
-type PartReason = 'image' | 'missing_result' | 'summary';
+type PartReason = 'image' | 'attachment' | 'missing_result' | 'summary';
 
 export interface ExportedFile {
   /** Relative to the report's folder. For `atif`, `sts` and `tables` it can be a folder. */

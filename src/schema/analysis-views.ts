@@ -16,7 +16,7 @@ export const ANALYSIS_VIEWS = {
     estimated_tokens: ['BIGINT', '`n_chars` over 4, rounded up'],
     sha256: [
       'VARCHAR',
-      'Hash of the output without what changes on every call, such as chunk ids; NULL if it had pictures or no text',
+      'Hash of the output without what changes on every call, such as chunk ids; NULL if it had media or no text',
     ],
     is_truncated: ['BOOLEAN', "It holds an agent's notice that part was cut"],
     n_resent: ['BIGINT', 'Model requests that sent it again, after the first'],

@@ -129,6 +129,7 @@ export const CONTENT = {
   tool_input: ['VARCHAR', 'JSON object of a call\'s arguments. Free text is `{"input": "..."}`'],
   details: ['VARCHAR', "JSON: a result's structured extras, tool schemas, or an `unknown` record"],
   n_images: ['INTEGER', 'Pictures that were left out'],
+  n_attachments: ['INTEGER', 'Other files that the model was given and that were left out: documents, sound and video'],
 } as const satisfies Columns;
 
 export const FILES = {

@@ -5,23 +5,10 @@ import { tracetab } from '../support/cli';
 import { useLogs } from '../support/datasets';
 import { tempFolder } from '../support/files';
 import { SLOW } from '../support/slow';
-import { exported, idOf, named, outline, piLog, piLogs, prose, result, says, user } from './support';
+import { claudeLog, exported, idOf, named, outline, piLog, piLogs, prose, result, says, user } from './support';
 
 const call = (id, input = {}, name = 'bash') => says('', { calls: [[id, input, name]] });
 const picture = { type: 'image', data: 'AAAA', mimeType: 'image/png' };
-const claude = (...contents) =>
-  contents.map(([type, content, more], n) => ({
-    type,
-    uuid: idOf(`line ${n}`),
-    parentUuid: n ? idOf(`line ${n - 1}`) : null,
-    sessionId: idOf('refused'),
-    timestamp: new Date(Date.UTC(2026, 2, 1, 0, 0, n)).toISOString(),
-    message: {
-      role: type,
-      content,
-      ...(type === 'assistant' && { id: `msg_${n}`, model: 'claude-opus-4-5', ...more }),
-    },
-  }));
 const REFUSAL = "The user doesn't want to proceed with this tool use. The tool use was rejected.";
 
 const logs = useLogs({
@@ -47,7 +34,8 @@ const logs = useLogs({
     [user('Copy /home/grace/a'), call('c', { command: 'cp /home/grace/a /home/ada/a' }), result('c', 'ok')],
     { id: 'short', cwd: '/home/ada/shop' },
   ),
-  'refused.jsonl': claude(
+  'refused.jsonl': claudeLog(
+    'refused',
     ['user', 'clean up'],
     ['assistant', [{ type: 'tool_use', id: 't', name: 'Bash', input: { command: 'rm -r /' } }]],
     ['user', [{ type: 'tool_result', tool_use_id: 't', content: REFUSAL, is_error: true }]],

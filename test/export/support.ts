@@ -39,6 +39,18 @@ export const result = (toolCallId, text, more = {}) => ({
   },
 });
 
+/** A Claude Code log, from lines of `[type, content, other fields]`. */
+export const claudeLog = (name, ...lines) =>
+  lines.map(([type, content, { model = 'claude-opus-4-5', ...more } = {}], n) => ({
+    type,
+    uuid: idOf(`line ${n}`),
+    parentUuid: n ? idOf(`line ${n - 1}`) : null,
+    sessionId: idOf(name),
+    timestamp: new Date(Date.UTC(2026, 2, 1, 0, 0, n)).toISOString(),
+    message: { role: type, content, ...(type === 'assistant' && { id: `msg_${n}`, model }) },
+    ...more,
+  }));
+
 /** A Pi log whose id and times follow from its name. */
 export function piLog(name, entries, { day = 1, ...header } = {}) {
   // Sessions that share a millisecond and token counts would be taken for copies.

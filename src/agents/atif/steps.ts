@@ -1,5 +1,6 @@
 import type { Conversation } from '../../decode/conversation.js';
 import type { EventFields } from '../../decode/event.js';
+import { hasMedia } from '../../decode/media.js';
 import type { Session } from '../../decode/session.js';
 import { toolSchemas } from '../../decode/tool-schemas.js';
 import { totalTokens } from '../../decode/usage.js';
@@ -100,7 +101,7 @@ export class Steps {
     }
     if (step.source === 'user') {
       // Some converters leave an empty step where the native log had tool results.
-      if (content.content_text || content.n_images) this.addPrompt(step);
+      if (content.content_text || hasMedia(content)) this.addPrompt(step);
       for (const result of results) this.addResult(step, result, null);
     } else if (step.source === 'system') this.addSystemStep(step, results, usage !== null, isFirst);
     else session.addUnknown(step, str(step.source));

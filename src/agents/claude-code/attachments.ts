@@ -1,3 +1,4 @@
+import { hasMedia } from '../../decode/media.js';
 import type { Session } from '../../decode/session.js';
 import { contentOf, detailsOf, obj, objects, str } from '../../decode/values.js';
 import type { JsonObject } from '../../read/json.js';
@@ -21,8 +22,8 @@ export function isQueuedPrompt(attachment: JsonObject): boolean {
 
 /** Other agents' messages wait in the same queue as a person's, and older versions do not say whose each is. */
 function isOnlyInjected(attachment: JsonObject): boolean {
-  const { content_text, n_images } = contentOf(attachment.prompt);
-  if (!content_text || n_images) return false;
+  const { content_text, ...media } = contentOf(attachment.prompt);
+  if (!content_text || hasMedia(media)) return false;
   return classifyUserText(content_text, attachment).every(({ kind }) => kind === 'context');
 }
 

@@ -1,5 +1,6 @@
 import type { Conversation } from '../../decode/conversation.js';
 import type { Event, EventFields } from '../../decode/event.js';
+import { hasMedia, MEDIA_COLUMNS } from '../../decode/media.js';
 import type { Session } from '../../decode/session.js';
 import { contentOf, detailsOf, int, joinText, list, obj, objects, required, str } from '../../decode/values.js';
 import type { JsonObject } from '../../read/json.js';
@@ -127,9 +128,9 @@ export class SessionLines {
         else this.addHarnessText(part);
       }
     }
-    const { n_images } = contentOf(blocks.filter((block) => obj(block).type === 'image'));
-    if (prompt === null && n_images === null) return;
-    const content = { content_text: prompt, n_images };
+    const content = contentOf(blocks.filter((block) => MEDIA_COLUMNS.has(obj(block).type)));
+    if (prompt === null && !hasMedia(content)) return;
+    content.content_text = prompt;
     if (results.length || (prompt === null && isFromHarness(record)))
       this.session.add('context', { subtype: 'user', ...content });
     else this.addPrompt({ subtype: 'user', ...content });

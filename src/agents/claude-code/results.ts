@@ -28,7 +28,7 @@ export function addResult(
   watcher: RowWatcher,
 ): void {
   const tool_call_id = str(block.tool_use_id);
-  const { content_text: logged, n_images } = unreadContent(block.content);
+  const { content_text: logged, n_images, n_attachments } = unreadContent(block.content);
   const content_text = logged ?? toolReferences(block.content);
   // Only the words of a failure tell anything.
   const text = block.is_error === true ? (read(content_text) ?? '') : '';
@@ -53,6 +53,7 @@ export function addResult(
     details: extrasOf(extras, content_text),
     content_text,
     n_images,
+    n_attachments,
   });
   if (outcome === 'error') watcher.release(result);
   else session.release(result);

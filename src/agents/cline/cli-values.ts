@@ -1,6 +1,8 @@
 // What the CLI's files and its stream spell alike.
+
 import { outputOf } from '../../decode/chat/message.js';
 import type { EventFields } from '../../decode/event.js';
+import { addMedia } from '../../decode/media.js';
 import { totalTokens, type Usage, usageOf } from '../../decode/usage.js';
 import { count, joinText, num, objects, str } from '../../decode/values.js';
 import type { JsonObject } from '../../read/json.js';
@@ -28,18 +30,18 @@ const REFUSED =
 /** The built-in tools take several commands or files at once, and answer each with `{ query, result, error, success }`. */
 export function resultOf(output: unknown, isFlagged: boolean): EventFields {
   const parts = objects([output].flat()).filter((part) => 'success' in part && 'query' in part);
-  let { content_text, n_images } = outputOf(parts.length ? null : output);
+  let { content_text, ...media } = outputOf(parts.length ? null : output);
   for (const { result, error } of parts) {
     const own = outputOf(result);
     const problem = str(error);
     const isTold = problem === null || own.content_text?.includes(problem);
     content_text = joinText(content_text, joinText(own.content_text, isTold ? null : problem));
-    if (own.n_images) n_images = (n_images ?? 0) + own.n_images;
+    addMedia(media, own);
   }
   const errors = parts.filter(({ success }) => success === false).map(({ error }) => str(error) ?? '');
   if (isFlagged) errors.push(content_text ?? '');
-  if (errors.some((error) => ABORTED.test(error))) return { content_text, n_images, outcome: 'cancelled' };
+  if (errors.some((error) => ABORTED.test(error))) return { content_text, ...media, outcome: 'cancelled' };
   if (isFlagged && REFUSED.test(content_text ?? '')) return { content_text, outcome: 'declined' };
   const code = errors.map((error) => /\bexited with code (-?\d{1,9})\b/.exec(error)?.[1]).find(Boolean);
-  return { content_text, n_images, outcome: errors.length ? 'error' : 'ok', exit_code: code ? Number(code) : null };
+  return { content_text, ...media, outcome: errors.length ? 'error' : 'ok', exit_code: code ? Number(code) : null };
 }

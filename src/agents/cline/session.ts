@@ -1,4 +1,5 @@
 // The CLI's `<id>.messages.json`. Beside it lie a manifest, the latest compaction, and a file for each sub-agent.
+
 import { defineFormat } from '../../decode/agent.js';
 import { readMessage } from '../../decode/chat/message.js';
 import { Stop } from '../../decode/chat/stop.js';
@@ -6,6 +7,7 @@ import type { Conversation } from '../../decode/conversation.js';
 import { ignore } from '../../decode/handlers.js';
 import { INCIDENTS } from '../../decode/header.js';
 import type { Log } from '../../decode/log.js';
+import { hasMedia, mediaOf } from '../../decode/media.js';
 import { contentOf, count, eachObject, isList, leadingTag, obj, objects, str, time } from '../../decode/values.js';
 import type { JsonObject } from '../../read/json.js';
 import { resultOf, usageIn } from './cli-values.js';
@@ -86,7 +88,7 @@ const TYPED = /<(user_input|user_command)\b[^>]{0,200}>([\s\S]*)<\/\1>/;
 function addMessage(raw: JsonObject, chat: Conversation, stop: Stop): void {
   const { messages, session } = chat;
   const message = readMessage(raw);
-  const { content_text, n_images } = message;
+  const { content_text } = message;
   const { displayOnly, displayRole, kind } = obj(raw.metadata);
   const source = { model: str(obj(raw.modelInfo).id), provider: str(obj(raw.modelInfo).provider) };
   if (displayRole === 'error') session.add('api_error', { subtype: displayRole, content_text, ...source });
@@ -106,14 +108,14 @@ function addMessage(raw: JsonObject, chat: Conversation, stop: Stop): void {
       messages.addResult({ subtype: type, tool_call_id: str(tool_use_id), ...result });
       if (result.outcome === 'cancelled') stop.note();
     }
-    if (!content_text && !n_images) return;
+    if (!content_text && !hasMedia(message)) return;
     stop.settle();
     const text = content_text ?? '';
     const [wrapped, , typed = text] = (text.includes('</user_') && TYPED.exec(text)) || [];
     // Only a sub-agent's task, and prompts from programs that embed Cline, come without the wrapper.
     const isCanned = !wrapped && (kind !== undefined || displayRole === 'system' || /^\[SYSTEM\]/.test(text));
     const around = isCanned ? text : wrapped ? text.replace(wrapped, '').trim() : '';
-    if (!isCanned) messages.addPrompt({ subtype: 'user', content_text: typed || null, n_images });
+    if (!isCanned) messages.addPrompt({ subtype: 'user', content_text: typed || null, ...mediaOf(message) });
     if (around) chat.context({ text: around }, { subtype: str(kind) ?? leadingTag(around) ?? 'user' });
   }
 }

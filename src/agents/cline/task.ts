@@ -1,11 +1,13 @@
 // `api_conversation_history.json`, which Cline's editor extension and Roo keep for each task: a list of Anthropic's
 // messages. A user turn mixes results, typed words and the harness's own notes, often all as plain text.
+
 import { defineFormat } from '../../decode/agent.js';
 import { takeTagged } from '../../decode/chat/conventions.js';
 import { outputOf, readMessage } from '../../decode/chat/message.js';
 import type { Conversation } from '../../decode/conversation.js';
 import type { Event, EventFields } from '../../decode/event.js';
 import { INCIDENTS } from '../../decode/header.js';
+import { mediaOf } from '../../decode/media.js';
 import { contentOf, joinText, leadingTag, obj, objects, str, tagged, toJson } from '../../decode/values.js';
 import type { JsonObject } from '../../read/json.js';
 import { Requests } from './requests.js';
@@ -125,18 +127,18 @@ function typedIn(text: string): string | null {
   return (tag && tagged(text, tag)) ?? null;
 }
 
-function addWords({ content_text, n_images }: EventFields, chat: Conversation): void {
-  const text = content_text ?? '';
+function addWords(words: EventFields, chat: Conversation): void {
+  const text = words.content_text ?? '';
   const isAttachment = /^(?:<environment_details>|Files attached by the user)/.test(text);
   const typed = isAttachment ? null : typedIn(text);
   if (text.startsWith(ENVIRONMENT)) noteEnvironment(text, chat);
   if (typed !== null) {
     chat.session.info.ending = null;
-    chat.messages.addPrompt({ subtype: 'user', content_text: typed.trim() || null, n_images: n_images ?? null });
+    chat.messages.addPrompt({ subtype: 'user', content_text: typed.trim() || null, ...mediaOf(words) });
   }
   const around = (typed === null ? text : text.replace(typed, '').replace(/<(\w+)><\/\1>/, '')).trim();
   const subtype = around.startsWith('[ERROR] You did not use a tool') ? 'nudge' : (leadingTag(around) ?? 'user');
-  if (around) chat.context({ text: around }, { subtype, n_images: typed === null ? (n_images ?? null) : null });
+  if (around) chat.context({ text: around }, { subtype, ...(typed === null && mediaOf(words)) });
 }
 
 function noteEnvironment(text: string, chat: Conversation): void {

@@ -1,4 +1,5 @@
 import type { Event, EventFields } from '../../decode/event.js';
+import { hasMedia } from '../../decode/media.js';
 import type { Session } from '../../decode/session.js';
 import { type Content, contentOf, joinText, leadingTag, list, obj, str, tagged } from '../../decode/values.js';
 import type { JsonObject } from '../../read/json.js';
@@ -25,7 +26,7 @@ export class Prompts {
   addMessage(item: JsonObject): void {
     const kinds = list(obj(item.internal_chat_message_metadata_passthrough).content_item_kinds);
     const blocks = typeof item.content === 'string' ? [{ text: item.content }] : list(item.content);
-    const typed: Content = { content_text: null, n_images: contentOf(blocks).n_images };
+    const typed: Content = { ...contentOf(blocks), content_text: null };
     for (const [index, block] of blocks.entries()) {
       const text = str(obj(block).text);
       if (!text || IMAGE_WRAPPER.test(text)) continue;
@@ -34,7 +35,7 @@ export class Prompts {
       else if (source) this.addInjected(source, text, 'message');
       else typed.content_text = joinText(typed.content_text, text);
     }
-    if (typed.content_text === null && typed.n_images === null) return;
+    if (typed.content_text === null && !hasMedia(typed)) return;
     if (this.takeCopy('message', typed.content_text)) return;
     const prompt = this.holdPrompt(typed);
     if (kinds.includes('user.text')) this.confirm(prompt, 'event');
@@ -44,7 +45,7 @@ export class Prompts {
   addEvent(content: Content): void {
     this.logHasEvents = true;
     const submitted = content.content_text ?? '';
-    const source = content.n_images ? null : automaticSource(submitted);
+    const source = hasMedia(content) ? null : automaticSource(submitted);
     if (source) {
       // It starts a turn as a prompt does, so a rollback counts it.
       this.turnStarts.push(this.addInjected(source, submitted, 'event'));
@@ -104,7 +105,7 @@ export class Prompts {
     return isCopy;
   }
 
-  private holdPrompt({ content_text, n_images }: Content): Event {
+  private holdPrompt({ content_text, ...media }: Content): Event {
     const editor = wrapperOf(content_text ?? '');
     if (editor) this.session.add('context', { subtype: 'editor_context', content_text: editor });
     return this.session.hold('user_message', {
@@ -112,7 +113,7 @@ export class Prompts {
       // A sub-agent's copied history holds what a person typed to its parent.
       author: isDelegated(content_text ?? '') ? 'agent' : this.session.stamp.is_inherited ? 'human' : null,
       content_text: editor ? str(content_text?.slice(editor.length)) : content_text,
-      n_images,
+      ...media,
     });
   }
 

@@ -1,5 +1,6 @@
 import type { Conversation } from '../../decode/conversation.js';
 import type { Role } from '../../decode/event.js';
+import { hasMedia } from '../../decode/media.js';
 import type { Session, ToolSchema } from '../../decode/session.js';
 import {
   contentOf,
@@ -248,7 +249,7 @@ export class Records {
       const content = unreadContent(item.content);
       if (item.type === 'additional_tools') session.setTools(toolSchemas(item.tools));
       else if (isBaseInstructions(item)) session.setSystemPrompt(read(content.content_text));
-      else if (content.content_text || content.n_images) {
+      else if (content.content_text || hasMedia(content)) {
         const role: Role = item.role === 'assistant' ? 'assistant' : item.role === 'developer' ? 'system' : 'user';
         session.add('context', { subtype: 'replacement_history', role, ...content });
       }

@@ -60,13 +60,13 @@ export class ToolCalls {
     const { session } = this;
     const id = str(item.call_id);
     const output = isObject(item.output) ? (item.output.content ?? toJson(item.output)) : item.output;
-    const { content_text, n_images } = unreadContent(output ?? (item.tools === undefined ? null : toJson(item.tools)));
-    const text = read(content_text) ?? '';
+    const content = unreadContent(output ?? (item.tools === undefined ? null : toJson(item.tools)));
+    const text = read(content.content_text) ?? '';
     const ending = this.statuses.get(id);
     this.statuses.delete(id);
 
     session.release(this.results.get(id));
-    const result = session.holdResult<Unread>({ subtype: str(item.type), tool_call_id: id, content_text, n_images });
+    const result = session.holdResult<Unread>({ subtype: str(item.type), tool_call_id: id, ...content });
     const script = this.scripts.find(({ call }) => call.seq === result.cause_seq);
     if (script) {
       script.result = result;

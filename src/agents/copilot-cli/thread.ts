@@ -2,9 +2,10 @@ import { emptyMessage, readCall } from '../../decode/chat/message.js';
 import { exitCode } from '../../decode/chat/outcome.js';
 import type { Conversation } from '../../decode/conversation.js';
 import type { Outcome } from '../../decode/event.js';
+import { mediaOf } from '../../decode/media.js';
 import type { Session, Stamp } from '../../decode/session.js';
 import { totalTokens } from '../../decode/usage.js';
-import { count, detailsOf, joinText, obj, objects, required, str, toJson } from '../../decode/values.js';
+import { contentOf, count, detailsOf, joinText, obj, objects, required, str, toJson } from '../../decode/values.js';
 import type { JsonObject } from '../../read/json.js';
 import { copilotUsage, type Spend } from './spend.js';
 
@@ -217,8 +218,8 @@ export class Thread {
     else if (exit_code) outcome = 'error';
     else if (data.success === true && (exit_code === 0 || !/<command [^<]*(?:still running|started in)/.test(tail)))
       outcome = 'ok';
-    const n_images = objects(result.binaryResultsForLlm).filter(({ type }) => type === 'image').length || null;
-    this.chat.messages.addResult({ subtype, tool_call_id, content_text, n_images, outcome, exit_code });
+    const media = mediaOf(contentOf(result.binaryResultsForLlm));
+    this.chat.messages.addResult({ subtype, tool_call_id, content_text, ...media, outcome, exit_code });
   }
 
   private addCompaction(data: JsonObject): void {

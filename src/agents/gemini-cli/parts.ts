@@ -1,4 +1,5 @@
 import type { Event } from '../../decode/event.js';
+import { mediaOfTypes } from '../../decode/media.js';
 import { totalTokens, type Usage, usageOf } from '../../decode/usage.js';
 import { type Content, count, joinText, obj, objects, str } from '../../decode/values.js';
 import { isObject, type JsonObject } from '../../read/json.js';
@@ -13,12 +14,9 @@ export function partsOf(content: unknown): JsonObject[] {
 
 export function contentOfParts(parts: readonly JsonObject[]): Content {
   let text: string | null = null;
-  let images = 0;
-  for (const part of parts) {
-    if (!part.thought) text = joinText(text, str(part.text));
-    if (str(obj(part.inlineData ?? part.fileData).mimeType)?.startsWith('image/')) images++;
-  }
-  return { content_text: text, n_images: images || null };
+  for (const part of parts) if (!part.thought) text = joinText(text, str(part.text));
+  const files = objects(parts.map((part) => part.inlineData ?? part.fileData));
+  return { content_text: text, ...mediaOfTypes(files.map(({ mimeType }) => mimeType)) };
 }
 
 export const textOf = (content: unknown) => contentOfParts(partsOf(content)).content_text;

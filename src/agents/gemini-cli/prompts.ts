@@ -1,4 +1,5 @@
 import { addExpanded } from '../../decode/expansion.js';
+import { hasMedia } from '../../decode/media.js';
 import type { Session } from '../../decode/session.js';
 import { str } from '../../decode/values.js';
 import type { JsonObject } from '../../read/json.js';
@@ -38,7 +39,7 @@ export function addUserText(session: Session, message: JsonObject): boolean {
 function addTyped(session: Session, parts: readonly JsonObject[], shown: string | null): boolean {
   const content = contentOfParts(parts);
   const text = content.content_text ?? '';
-  if (!text && !content.n_images) return false;
+  if (!text && !hasMedia(content)) return false;
   const shell = SHELL_LINE.exec(text);
   if (shell) {
     session.add('command', { subtype: 'shell', role: 'user', content_text: str(shell[1]) });

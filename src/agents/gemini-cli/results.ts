@@ -1,4 +1,5 @@
 import type { EventFields, Outcome } from '../../decode/event.js';
+import { hasMedia, mediaOf } from '../../decode/media.js';
 import { detailsOf, joinText, obj, str } from '../../decode/values.js';
 import type { JsonObject } from '../../read/json.js';
 import { contentOfParts, functionsIn, partsOf, textOf } from './parts.js';
@@ -35,9 +36,10 @@ export function resultOf(call: JsonObject): EventFields {
   const text = joinText(own ? responseText(own) : null, beside.content_text) ?? (own ? null : str(call.resultDisplay));
   const status = call.status ?? (obj(own?.response).error ? 'error' : 'success');
   const { filePath, fileDiff, diffStat } = obj(call.resultDisplay);
+  const inside = contentOfParts(partsOf(own?.parts));
   return {
     content_text: text,
-    n_images: contentOfParts(partsOf(own?.parts)).n_images ?? beside.n_images,
+    ...mediaOf(hasMedia(inside) ? inside : beside),
     details: fileDiff ? detailsOf({ filePath, fileDiff, diffStat }) : null,
     outcome: outcomeOf(status, text ?? ''),
     ...(call.name === SHELL && status !== 'cancelled' ? shellStatus(text ?? '', str(call.resultDisplay)) : null),

@@ -1,5 +1,6 @@
 import type { Conversation } from '../../decode/conversation.js';
 import type { Event } from '../../decode/event.js';
+import { addMedia } from '../../decode/media.js';
 import type { Session } from '../../decode/session.js';
 import { totalTokens } from '../../decode/usage.js';
 import { contentOf, detailsOf, joinText, list, obj, required, str, toolInput } from '../../decode/values.js';
@@ -108,7 +109,7 @@ export class CliEvents {
 
   /** Any other message can cut a block in two, so its pieces are joined with nothing between. */
   private addPart(part: JsonObject): void {
-    const { content_text, n_images } = contentOf([part]);
+    const { content_text, ...media } = contentOf([part]);
     if (this.command) {
       this.session.add('meta', { subtype: 'ContentPart', content_text });
       return;
@@ -117,12 +118,12 @@ export class CliEvents {
     const thinking = str(part.think);
     if (content_text) response.content_text = (response.content_text ?? '') + content_text;
     if (thinking) response.thinking = (response.thinking ?? '') + thinking;
-    if (n_images) response.n_images = (response.n_images ?? 0) + n_images;
+    addMedia(response, media);
   }
 
   private addResult(payload: JsonObject): void {
     const { is_error, output, message, display, extras } = required(payload, 'return_value');
-    const { content_text, n_images } = contentOf(output);
+    const { content_text, ...media } = contentOf(output);
     const note = str(message);
     // The note stands in for the output where it says why a call failed, or is all there is.
     const isText = is_error === true || !content_text;
@@ -135,7 +136,7 @@ export class CliEvents {
       subtype: 'ToolResult',
       tool_call_id: str(payload.tool_call_id),
       content_text: isText ? joinText(content_text, note) : content_text,
-      n_images,
+      ...media,
       details: detailsOf(details),
     };
     addResult(this.session, fields, typeof is_error === 'boolean' ? is_error : null, note ?? '');

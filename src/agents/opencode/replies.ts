@@ -5,7 +5,7 @@ import { detailsOf, obj, str, time, toolInput } from '../../decode/values.js';
 import { isObject, type JsonObject } from '../../read/json.js';
 import type { Step } from './steps.js';
 import type { Timeline } from './timeline.js';
-import { countImages, refusalIn, resultOf } from './tools.js';
+import { mediaAmong, refusalIn, resultOf } from './tools.js';
 
 const ERROR_STOPS = new Map<unknown, StopReason>([
   ['MessageAbortedError', 'aborted'],
@@ -112,7 +112,7 @@ export class Replies {
         stop_reason: cut ?? (step.tools.length && (step.stop ?? 'end') === 'end' ? 'tool_use' : step.stop),
         content_text: step.text,
         thinking: step.thinking,
-        n_images: countImages(step.others),
+        ...mediaAmong(step.others),
         ...step.usage,
       });
       this.chat.lastResponse = response;

@@ -1,4 +1,5 @@
 import type { EventFields, Outcome } from '../../decode/event.js';
+import { type Media, mediaOfTypes } from '../../decode/media.js';
 import { detailsOf, int, obj, objects, str, time } from '../../decode/values.js';
 import type { JsonObject } from '../../read/json.js';
 
@@ -9,8 +10,10 @@ const FEEDBACK = /^(?:Error: )?The user rejected permission.{0,60} with the foll
 const ABORT = /^(?:Error: )?Tool execution (?:aborted|interrupted)/;
 const STOPPED_COMMAND = /User aborted the command|\(Command was aborted\)/;
 
-export function countImages(files: unknown): number | null {
-  return objects(files).filter((file) => str(file.mime)?.startsWith('image/')).length || null;
+/** A text file or a folder is not sent as a file: what it holds follows in a text part. */
+export function mediaAmong(files: unknown): Media {
+  const types = objects(files).flatMap(({ mime }) => str(mime) ?? []);
+  return mediaOfTypes(types.filter((type) => type !== 'text/plain' && type !== 'application/x-directory'));
 }
 
 /** The result that a tool part holds, or null while it is still pending or running. */
@@ -27,7 +30,7 @@ export function resultOf(part: JsonObject): EventFields | null {
     duration_ms: start !== null && end !== null && end >= start ? end - start : null,
     content_text: text,
     details: detailsOf(metadata, SECOND_COPIES),
-    n_images: countImages(state.attachments),
+    ...mediaAmong(state.attachments),
     ...(end === null ? null : { timestamp: end }),
   };
 }

@@ -7,7 +7,7 @@ import { isKiloSession } from './kilo.js';
 import { linkChild, Replies, responderOf } from './replies.js';
 import { likelyIncludesReasoning, type Step, stepsOf } from './steps.js';
 import { Timeline } from './timeline.js';
-import { countImages, resultOf } from './tools.js';
+import { mediaAmong, resultOf } from './tools.js';
 import { asFirstGeneration } from './version-2.js';
 
 const SHELL_NOTICE = 'The following tool was executed by the user';
@@ -88,7 +88,7 @@ export class Transcript {
     const names = files.map((file) => str(file.filename) ?? str(file.name)).filter(Boolean);
     const details = names.length ? toJson({ files: names }) : null;
     this.replies.startTurn();
-    this.chat.prompt({ text: content_text }, { subtype: 'user', n_images: countImages(files), details });
+    this.chat.prompt({ text: content_text }, { subtype: 'user', ...mediaAmong(files), details });
   }
 
   private addAssistant(info: JsonObject, parts: readonly JsonObject[], isFirstGeneration: boolean): void {

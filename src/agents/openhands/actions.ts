@@ -58,6 +58,7 @@ export class Actions {
       const content = {
         content_text: str(args.content),
         n_images: list(args.image_urls ?? args.images_urls).length || null,
+        n_attachments: null,
       };
       if (isAgents) this.addResponse(event, { subtype: action, stop_reason: 'end', ...content });
       else if (event.source === 'user') thread.addUserMessage(content, { subtype: action });

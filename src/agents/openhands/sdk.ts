@@ -1,8 +1,10 @@
 // The events of the OpenHands SDK, which its CLI and version 1 are built on. Each has a `kind`.
+
 import { readCall, readMessage, readTools } from '../../decode/chat/message.js';
 import { exitCode } from '../../decode/chat/outcome.js';
 import type { EventFields } from '../../decode/event.js';
 import { ignore } from '../../decode/handlers.js';
+import { mediaOf } from '../../decode/media.js';
 import { contentOf, detailsOf, joinText, list, obj, objects, str } from '../../decode/values.js';
 import type { JsonObject } from '../../read/json.js';
 import { metricsIn } from './spend.js';
@@ -34,9 +36,9 @@ const HANDLERS: Record<string, Handler> = {
 
   MessageEvent(event, thread, subtype) {
     const said = obj(event.llm_message);
-    const { role, content_text, n_images } = readMessage(said);
-    const content = { content_text, n_images };
-    if (role === 'assistant') {
+    const message = readMessage(said);
+    const content = { content_text: message.content_text, ...mediaOf(message) };
+    if (message.role === 'assistant') {
       const response_id = str(event.llm_response_id);
       thread.addResponse({ subtype, response_id, stop_reason: 'end', thinking: thinkingOf(said), ...content });
     } else if (event.source === 'user')

@@ -98,6 +98,7 @@ function asChatMessages(message: JsonObject): JsonObject[] {
     } else if (isObject(call)) content.push({ ...call, type: 'tool_call', arguments: call.args });
     else if (type === 'reasoning' || type === 'thinking' || fields.thought) content.push({ type: 'thinking', text });
     else if (fields.modality === 'image' || fields.inline_data) content.push({ type: 'image' });
+    else if (type === 'blob' || type === 'uri' || fields.file_data) content.push({ type: 'file' });
     else if ((type ?? 'text') !== 'text' || !isObject(part)) content.push(part);
     else content.push({ type: 'text', text: isObject(text) ? toJson(text) : contentOf(text).content_text });
   }

@@ -193,7 +193,7 @@ export class PiMessages {
   private addResult(message: JsonObject): void {
     const { session } = this.chat;
     const usage = piUsage(message.usage);
-    const { content_text, n_images } = unreadContent(message.content);
+    const { content_text, n_images, n_attachments } = unreadContent(message.content);
     const details = obj(message.details);
     const nested = objects(obj(message.nestedCalls).calls);
     // Only the words of a failure tell anything.
@@ -214,6 +214,7 @@ export class PiMessages {
       details: unreadDetails(withoutSecondCopies(details)),
       content_text,
       n_images,
+      n_attachments,
     });
     this.roles[result.seq] = 'tool';
     for (const call of nested) {

@@ -1,5 +1,6 @@
 import { exitCode } from '../../decode/chat/outcome.js';
 import type { Event, EventFields, Outcome } from '../../decode/event.js';
+import { mediaOf } from '../../decode/media.js';
 import { detailsOf, int, obj, str } from '../../decode/values.js';
 import type { JsonObject } from '../../read/json.js';
 import { contentOfParts, partsOf } from '../gemini-cli/parts.js';
@@ -37,7 +38,7 @@ export function resultOf(answer: JsonObject, shown: JsonObject, call: Event | un
     tool_call_id: str(answer.id),
     tool_name: str(answer.name),
     content_text,
-    n_images: contentOfParts(partsOf(answer.parts)).n_images,
+    ...mediaOf(contentOfParts(partsOf(answer.parts))),
     details: fileDiff ? detailsOf({ filePath: filePath ?? fileName, fileDiff, diffStat }) : null,
     duration_ms: int(shown.durationMs),
     outcome: OUTCOMES.get(shown.status) ?? (obj(answer.response).error ? 'error' : 'ok'),

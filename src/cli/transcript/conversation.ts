@@ -152,6 +152,7 @@ export function notesOf(event: ShownEvent): string[] {
     type === 'tool_result' && event.exit_code && `exit ${event.exit_code}`,
     type === 'tool_result' && event.duration_ms && duration(event.duration_ms),
     event.n_images && counted(event.n_images, 'image'),
+    event.n_attachments && counted(event.n_attachments, 'attachment'),
     !event.is_active && 'abandoned',
   ].filter((note): note is string => Boolean(note));
 }

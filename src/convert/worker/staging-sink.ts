@@ -139,6 +139,7 @@ export class StagingSink implements Sink {
     columns.tool_input.set(row, event.tool_input ?? null);
     columns.details.set(row, event.details ?? null);
     columns.n_images.set(row, event.n_images ?? null);
+    columns.n_attachments.set(row, event.n_attachments ?? null);
     this.content.flushIfFull();
   }
 

@@ -1,6 +1,8 @@
 // Reads the items of OpenAI's Responses API, and the chat messages that may stand among them.
+
 import type { JsonObject } from '../../read/json.js';
 import type { EventFields } from '../event.js';
+import { addMedia } from '../media.js';
 import { BadRecord, contentOf, joinText, str, toolInput } from '../values.js';
 import { idOf, objectOf } from './cells.js';
 import { readTurn } from './dialects.js';
@@ -25,7 +27,7 @@ export function readItems(items: Iterable<unknown>): Item[] {
 export function joinResponse(response: Message, part: Message): Message {
   response.content_text = joinText(response.content_text, part.content_text);
   response.thinking = joinText(response.thinking, part.thinking);
-  response.n_images = (response.n_images ?? 0) + (part.n_images ?? 0) || null;
+  addMedia(response, part);
   response.calls.push(...part.calls);
   response.results.push(...part.results);
   return response;

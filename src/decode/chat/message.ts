@@ -1,6 +1,8 @@
 // Reads one chat message in any of the usual dialects: OpenAI's, Anthropic's, STS and LLaMA-Factory's.
+
 import { isObject, type JsonObject, parseData } from '../../read/json.js';
 import type { EventFields, StopReason } from '../event.js';
+import { addMedia, hasMedia, mediaOf } from '../media.js';
 import { serviceOf } from '../service-tier.js';
 import type { ToolSchema } from '../session.js';
 import { type Usage, usageOf } from '../usage.js';
@@ -32,7 +34,16 @@ const CALL_BLOCKS = new Set<unknown>(['tool_use', 'tool_call', 'server_tool_use'
 const THINKING_BLOCKS = new Set<unknown>(['thinking', 'reasoning', 'think']);
 
 export function emptyMessage(role: string): Message {
-  return { role, content_text: null, n_images: null, thinking: null, calls: [], results: [], response: {} };
+  return {
+    role,
+    content_text: null,
+    n_images: null,
+    n_attachments: null,
+    thinking: null,
+    calls: [],
+    results: [],
+    response: {},
+  };
 }
 
 export function readMessage(raw: JsonObject): Message {
@@ -86,7 +97,7 @@ export function outputOf(content: unknown): Content {
   if (!Array.isArray(content) || (content.length && !content.some(isBlock))) return contentOf(toJson(content));
   const message = emptyMessage('tool');
   for (const block of content) addText(block, message);
-  return { content_text: message.content_text, n_images: message.n_images };
+  return { content_text: message.content_text, ...mediaOf(message) };
 }
 
 export function readTools(value: unknown): ToolSchema[] {
@@ -113,10 +124,10 @@ function readBlock(value: unknown, message: Message): void {
 }
 
 function addText(block: unknown, message: Message): void {
-  const { content_text, n_images } = contentOf([block]);
-  if (n_images) message.n_images = (message.n_images ?? 0) + n_images;
-  else
-    message.content_text = joinText(message.content_text, content_text ?? str(obj(block).value ?? obj(block).refusal));
+  const content = contentOf([block]);
+  const text = content.content_text ?? str(obj(block).value ?? obj(block).refusal);
+  if (hasMedia(content)) addMedia(message, content);
+  else message.content_text = joinText(message.content_text, text);
 }
 
 /** OpenAI's `prompt_tokens` include the cache, and Anthropic's `input_tokens` do not. */

@@ -1,6 +1,7 @@
 import type { JsonObject } from '../../read/json.js';
 import type { Event, EventFields } from '../event.js';
 import type { LogFile } from '../log-file.js';
+import { addMedia, hasMedia, mediaOf } from '../media.js';
 import type { Session } from '../session.js';
 import { joinText } from '../values.js';
 import { requiredMessage } from './cells.js';
@@ -60,12 +61,13 @@ export class Messages {
 
   /** `message` is what `raw` says, if the decoder has read it already. `raw` is kept whole if the role is unknown. */
   add(raw: JsonObject, message = readMessage(raw)): void {
-    const { role, content_text, n_images, results } = message;
+    const { role, content_text, n_images, n_attachments, results } = message;
     if (role === 'assistant') this.addResponse(message);
     for (const result of results) this.addResult(result);
     if (role === 'user') {
       // A message that holds only results is no prompt.
-      if (!results.length || content_text || n_images) this.addPrompt({ subtype: role, content_text, n_images });
+      if (!results.length || content_text || hasMedia(message))
+        this.addPrompt({ subtype: role, content_text, n_images, n_attachments });
     } else if (role === 'system' || role === 'developer') {
       if (!this.hasBegun) this.setSystemPrompt(content_text);
       else if (content_text && content_text !== this.systemPrompt)
@@ -88,11 +90,12 @@ export class Messages {
   }
 
   /** Messages in a row that share a `response_id` are parts of one response, and so is one that `goesOn`. */
-  addResponse({ content_text, n_images, thinking, calls, response: fields }: Message, goesOn = false): Event {
+  addResponse(message: Message, goesOn = false): Event {
+    const { content_text, thinking, calls, response: fields } = message;
     let response = this.held;
     if (!response || !(goesOn || (response.response_id && response.response_id === fields.response_id))) {
       this.endResponse();
-      response = this.session.hold('assistant_message', { subtype: 'assistant', model: this.chat.model, n_images });
+      response = this.session.hold('assistant_message', { subtype: 'assistant', model: this.chat.model });
       response.provider = this.chat.provider;
       this.chat.lastResponse = this.held = response;
       this.openCalls = [];
@@ -101,6 +104,7 @@ export class Messages {
     for (const [name, value] of Object.entries(fields)) if (value !== null) Reflect.set(response, name, value);
     response.content_text = joinText(response.content_text, content_text);
     response.thinking = joinText(response.thinking, thinking);
+    addMedia(response, message);
     for (const call of calls) this.addCall(response, call);
     return response;
   }
@@ -131,12 +135,12 @@ export class Messages {
   }
 
   /** A call has one result. A branch that answers it again goes on from the first answers, and rewrites this one. */
-  private replaceResult(versions: number[], { content_text, n_images }: EventFields): void {
+  private replaceResult(versions: number[], fields: EventFields): void {
     const { session } = this;
     const inView = () => session.conversation().filter((seq) => versions.includes(seq));
     if (!inView().length)
       session.head = Math.max(...versions, ...this.openCalls.flatMap((call) => this.answers.get(call) ?? []));
-    const text = { content_text: content_text ?? '', n_images: n_images ?? null };
+    const text = { content_text: fields.content_text ?? '', ...mediaOf(fields) };
     versions.push(session.add('context', { subtype: 'tool_result', role: 'tool', replaces: inView(), ...text }).seq);
   }
 

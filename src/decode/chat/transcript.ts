@@ -1,8 +1,10 @@
 // A conversation as training data and harnesses keep it: reasoning, calls and results may all be written into the text,
 // and the user's turns may be the harness's. Which convention a session follows is learned as it goes.
+
 import { isObject, type JsonObject, tryParse } from '../../read/json.js';
 import type { Conversation } from '../conversation.js';
 import type { Event, EventFields } from '../event.js';
+import { hasMedia, mediaOf } from '../media.js';
 import { joinText, str, toJson } from '../values.js';
 import { idOf } from './cells.js';
 import { CONVENTIONS, type Convention, takeTagged, type Written } from './conventions.js';
@@ -69,7 +71,7 @@ export class Transcript {
     if (role === 'user' && !results.length && this.addHarnessTurn(message)) return;
     this.hasPrompt ||= role === 'user';
     for (const result of results) this.addResults(result);
-    if (!results.length || content_text || message.n_images) this.chat.messages.add(raw, { ...message, results: [] });
+    if (!results.length || content_text || hasMedia(message)) this.chat.messages.add(raw, { ...message, results: [] });
   }
 
   /** Goes on from an earlier point, as a branch. */
@@ -148,7 +150,8 @@ export class Transcript {
   }
 
   /** Returns false for a user turn that is a prompt. */
-  private addHarnessTurn({ content_text, n_images }: Message): boolean {
+  private addHarnessTurn(message: Message): boolean {
+    const { content_text } = message;
     const { followed, chat } = this;
     const text = content_text ?? '';
     const [call] = chat.messages.openCalls;
@@ -161,13 +164,13 @@ export class Transcript {
       (looksLikeResult || (!isCanned && (isAnswered || (isHarnessTurn && !CLOSING_TOOLS.has(call.tool_name)))))
     ) {
       this.harnessIsUser ||= !WRAPPED.test(text);
-      this.addResults({ subtype: 'user', content_text, n_images });
+      this.addResults({ subtype: 'user', content_text, ...mediaOf(message) });
       return true;
     }
     const isObservation = this.hasResponse && [...this.announced].some(({ reply }) => reply?.test(text));
     if (!isCanned && !isObservation && !(isHarnessTurn && !call)) return false;
     chat.messages.endResponse();
-    chat.context({ text: content_text }, { subtype: isCanned ? 'nudge' : 'observation', n_images });
+    chat.context({ text: content_text }, { subtype: isCanned ? 'nudge' : 'observation', ...mediaOf(message) });
     return true;
   }
 

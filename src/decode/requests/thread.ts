@@ -1,10 +1,12 @@
 // Writes the session that a chain of requests makes. chain.ts decides what goes where.
+
 import type { Item } from '../chat/items.js';
 import { emptyMessage, type Message } from '../chat/message.js';
 import type { Bookmark } from '../chat/messages.js';
 import { Transcript } from '../chat/transcript.js';
 import type { Conversation } from '../conversation.js';
 import type { Event, EventFields } from '../event.js';
+import { hasMedia, mediaOf } from '../media.js';
 import { isRandomId, markOf } from './marks.js';
 import { isBlank, type Logged, type Request, type Spend, type ToolRun } from './request.js';
 
@@ -87,7 +89,8 @@ export class Thread {
   /** Adds a message of a request's history. `results` are its results under the ids that their calls were logged with. */
   addMessage(request: Request, message: Item, results: EventFields[], isInherited: boolean): Point {
     const { chat, transcript } = this;
-    const { role, content_text: text, n_images, calls } = message;
+    const { role, content_text: text, calls } = message;
+    const media = mediaOf(message);
     const { openCalls } = chat.messages;
     this.seen.add(markOf(message));
     // Some clients send each of a response's parallel calls back as a message of its own.
@@ -95,17 +98,17 @@ export class Thread {
     if (calls.length && calls.every(isOpen)) return this.advance();
 
     const isObservation = role === 'user' && !results.length && !!chat.lastResponse && OBSERVATION.test(text ?? '');
-    const answers = isObservation && openCalls.length ? [{ subtype: role, content_text: text, n_images }] : results;
+    const answers = isObservation && openCalls.length ? [{ subtype: role, content_text: text, ...media }] : results;
     if (!answers.length && !message.results.length) this.addRuns();
     this.stamp(request, request.start, isInherited);
     if (role === 'assistant') transcript.add({}, message);
     else for (const result of answers) this.addResult(result);
 
-    const hasWords = !message.results.length || text || n_images;
+    const hasWords = !message.results.length || text || hasMedia(media);
     if (role === 'assistant' || answers !== results || !hasWords) return this.advance();
     const injected = role === 'user' && INJECTED.exec(text ?? '');
-    if (injected) chat.context({ text }, { subtype: injected[1] ?? 'agents_md', n_images });
-    else if (isObservation && !transcript.expectsResult) chat.context({ text }, { subtype: 'observation', n_images });
+    if (injected) chat.context({ text }, { subtype: injected[1] ?? 'agents_md', ...media });
+    else if (isObservation && !transcript.expectsResult) chat.context({ text }, { subtype: 'observation', ...media });
     else transcript.add(message.raw ?? {}, { ...message, results: [] });
     return this.advance();
   }
@@ -114,7 +117,7 @@ export class Thread {
   addInsertion(request: Request, message: Item): void {
     this.seen.add(markOf(message));
     this.stamp(request, request.start);
-    this.chat.context({ text: message.content_text }, { subtype: 'inserted', n_images: message.n_images });
+    this.chat.context({ text: message.content_text }, { subtype: 'inserted', ...mediaOf(message) });
   }
 
   /** Where a request ends. A request that is sent again goes on from here. */

@@ -52,13 +52,13 @@ JOIN keys USING (key)
 GROUP BY session_id, seq
 HAVING bool_or(is_result);
 
--- Pictures are not stored, so an output that had any cannot be compared and gets no hash.
+-- Pictures and attachments are not stored, so an output that had any cannot be compared and gets no hash.
 CREATE OR REPLACE VIEW tool_outputs AS
 WITH measured AS (
   SELECT
     session_id, seq, e.turn, e.timestamp, e.source_line, e.agent, e.model, e.tool_name, e.tool_kind, e.n_chars,
     ((e.n_chars + 3) // 4)::BIGINT AS estimated_tokens,
-    if(c.n_images > 0, NULL, sha256(_without_wrappers(c.content_text))) AS sha256,
+    if(c.n_images > 0 OR c.n_attachments > 0, NULL, sha256(_without_wrappers(c.content_text))) AS sha256,
     _is_truncated(c.content_text) AS is_truncated
   FROM content c RIGHT JOIN (FROM events WHERE type = 'tool_result' AND NOT is_replay) e USING (session_id, seq)
 )

@@ -79,8 +79,9 @@ export class SessionExamples {
     tally(context, 'carried_over', this.context.carried_over);
     tally(context, 'synthetic', this.context.synthetic);
     const active = this.session.events.filter(({ is_active, is_replay }) => is_active && !is_replay);
-    for (const { type, n_images, content_text } of active) {
+    for (const { type, n_images, n_attachments, content_text } of active) {
       tally(dropped.parts, 'image', n_images ?? 0);
+      tally(dropped.parts, 'attachment', n_attachments ?? 0);
       if (type === 'compaction' && !content_text) tally(dropped.parts, 'summary');
     }
     // Nothing follows the last response, so its calls lack no result.

@@ -35,7 +35,9 @@ export type Flaw =
   | 'failed_call'
   | 'missing_result'
   | 'missing_history'
-  | 'picture';
+  | 'picture'
+  | 'attachment'
+  | 'unknown_message';
 
 export interface TrainingChat {
   /**
@@ -83,7 +85,7 @@ export function trainingChatOf({ events, fresh }: Window, options: ChatOptions =
       const isGreeting = event.type !== 'assistant_message' || (logged.length > 0 && !calls.length);
       lack ??= absence ? (absence === 'no_prompt' && !isGreeting ? 'missing_history' : null) : lackAfter(step);
     } else {
-      lack ??= event.n_images ? 'picture' : isStrayResult(event) ? 'missing_history' : null;
+      lack ??= lackIn(event) ?? (isStrayResult(event) ? 'missing_history' : null);
       if (lack) continue;
       if (event.role === 'system' && !messages.length) system.push(content);
       // Many chat templates refuse a later system message, and all of them a result without a call.
@@ -129,12 +131,17 @@ function whyMasked({ event, calls }: Step, { maskFailedCalls }: ChatOptions): Fl
   if (outcomes.includes('cancelled')) return 'cancelled_call';
   // A provider searches the web while the model answers, so the response itself has seen that result.
   if (calls.some((call) => !call.result && call.event.tool_kind === 'web')) return 'missing_result';
-  return maskFailedCalls && outcomes.includes('error') ? 'failed_call' : null;
+  return maskFailedCalls && outcomes.includes('error') ? 'failed_call' : lackIn(event);
 }
 
-function lackAfter({ calls }: Step): Flaw | null {
+function lackAfter({ event, calls }: Step): Flaw | null {
   if (calls.some(({ result }) => !result)) return 'missing_result';
-  return calls.some(({ result }) => result?.n_images) ? 'picture' : null;
+  return lackIn(event) ?? calls.map(({ result }) => result && lackIn(result)).find(Boolean) ?? null;
+}
+
+function lackIn({ type, n_images, n_attachments }: SessionEvent): Flaw | null {
+  if (type === 'unknown') return 'unknown_message';
+  return n_images ? 'picture' : n_attachments ? 'attachment' : null;
 }
 
 /** Logs decorate the id that the model gave: Pi adds a bar and an item's id, and Gemini CLI puts the tool's name first. */

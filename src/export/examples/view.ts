@@ -1,4 +1,5 @@
 import { applyToView } from '../../decode/history.js';
+import { mediaOf } from '../../decode/media.js';
 import { isToolList, type SessionEvent } from '../load/event.js';
 
 /** What the model has before it, as the events of a branch are applied in turn. */
@@ -31,6 +32,6 @@ export class ModelView {
  */
 function standIn(event: SessionEvent, old: SessionEvent): SessionEvent {
   if (event.type !== 'context' || event.role !== old.role || old.role === 'user' || old.role === 'system') return event;
-  const { content_text, thinking, tool_input, n_images } = event;
-  return { ...old, content_text, thinking, n_images, tool_input: tool_input ?? old.tool_input };
+  const { content_text, thinking, tool_input } = event;
+  return { ...old, content_text, thinking, ...mediaOf(event), tool_input: tool_input ?? old.tool_input };
 }

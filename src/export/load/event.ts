@@ -1,12 +1,12 @@
 import type { EventType, Outcome, Role, StopReason } from '../../decode/event.js';
+import type { Media } from '../../decode/media.js';
 
 /** The columns of `content`. */
-export interface Texts {
+export interface Texts extends Media {
   content_text: string | null;
   thinking: string | null;
   tool_input: string | null;
   details: string | null;
-  n_images: number | null;
 }
 
 export interface SessionEvent extends Texts {

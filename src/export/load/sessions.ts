@@ -7,6 +7,7 @@ import { joinHistories } from './borrowed.js';
 import type { SessionEvent } from './event.js';
 import { keyIds, redactRow, sessionRedactors, withKeyedSuffixes } from './redacted.js';
 import { fillTexts, openTexts, type Span } from './texts.js';
+import { WITH_UNKNOWN_MESSAGES } from './unknown-messages.js';
 import { nameUsers } from './user-names.js';
 
 export interface LoadedSession extends Omit<RowOf<'sessions'>, 'metadata'> {
@@ -52,12 +53,12 @@ const RUNS = `SELECT place, depth, run[1]::DOUBLE, run[2]::DOUBLE FROM ${PARTS} 
 const IS_SYNTHETIC = `type = 'assistant_message'
   AND (model = '<synthetic>' OR model IS NULL AND NOT usage_is_partial AND coalesce(input_tokens, output_tokens) IS NULL)`;
 
-const eventsQuery = ({ events, extra }: SessionQuery, isRedacted: boolean) => `
+const eventsQuery = ({ events, extra }: SessionQuery, source: string, isRedacted: boolean) => `
   SELECT
     place, depth, seq, prev_seq, cause_seq, replaces, type, subtype, role, stop_reason, tool_call_id, tool_name, outcome,
     is_replay, is_active, ${extra ? `to_json(${extra})::VARCHAR` : 'NULL'}, ${isRedacted ? 'is_marked' : 'NULL'},
     tool_kind, ${IS_SYNTHETIC}
-  FROM events JOIN ${PARTS} USING (session_id) ${isRedacted ? 'LEFT JOIN marked USING (session_id, seq)' : ''}
+  FROM ${source} JOIN ${PARTS} USING (session_id) ${isRedacted ? 'LEFT JOIN marked USING (session_id, seq)' : ''}
   WHERE if(depth = 0, ${events}, seq <= last_seq)
   ORDER BY 1, 2, 3`;
 
@@ -75,7 +76,10 @@ export async function* readSessions<More = unknown>(
   const { format, redact } = exporter.settings;
   const namesUsers = !reading.untouched && hasRows(format) && (redact || exporter.source.manifest.options.redact);
   const [eventRows, runRows] = [
-    new RowCursor(exporter, eventsQuery(reading, redactorAt !== null)),
+    new RowCursor(
+      exporter,
+      eventsQuery(reading, hasRows(format) ? WITH_UNKNOWN_MESSAGES : 'events', redactorAt !== null),
+    ),
     new RowCursor(exporter, RUNS),
   ];
   const texts = await openTexts(exporter);
@@ -164,5 +168,6 @@ function eventOf(row: unknown[]): SessionEvent {
     tool_input: null,
     details: null,
     n_images: null,
+    n_attachments: null,
   } as SessionEvent;
 }

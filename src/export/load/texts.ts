@@ -17,7 +17,8 @@ const LONGEST_HEADER = 128;
 
 /** A record is a line of numbers, which are empty for NULL, and then the texts whose lengths it ends with. */
 const RECORD = `concat(
-  key, ' ', seq, ' ', n_images, ' ', ${COLUMNS.map((column) => `strlen(${column})`).join(", ' ', ")}, chr(10), ${COLUMNS}
+  key, ' ', seq, ' ', n_images, ' ', n_attachments, ' ',
+  ${COLUMNS.map((column) => `strlen(${column})`).join(", ' ', ")}, chr(10), ${COLUMNS}
 )`;
 
 /** The numbers of the record at `start`, where its texts begin, and where they end. */
@@ -29,8 +30,13 @@ function headerAt(bytes: Buffer, start: number) {
     if (digit < 0) numbers.push(number);
     number = digit < 0 ? null : (number ?? 0) * 10 + digit;
   }
-  const [key, seq, images, ...lengths] = numbers as [number, number, number | null, ...(number | null)[]];
-  return { key, seq, images, lengths, body: at, end: lengths.reduce<number>((sum, length) => sum + (length ?? 0), at) };
+  const [key, seq, n_images = null, n_attachments = null, ...lengths] = numbers as [
+    number,
+    number,
+    ...(number | null)[],
+  ];
+  const end = lengths.reduce<number>((sum, length) => sum + (length ?? 0), at);
+  return { key, seq, n_images, n_attachments, lengths, body: at, end };
 }
 
 /** Copies the text of the sessions in `wanted`, and makes the table `runs`. Without `allDetails`, only the details that examples show are. */
@@ -84,11 +90,12 @@ export async function fillTexts(file: FileHandle, runs: readonly Span[], events:
     const bytes = Buffer.allocUnsafe(size);
     await readFully(file, bytes, start);
     for (let next = 0; next < size; ) {
-      const { seq, images, lengths, body, end } = headerAt(bytes, next);
+      const { seq, n_images, n_attachments, lengths, body, end } = headerAt(bytes, next);
       const event = events.get(seq);
       next = end;
       if (!event) continue;
-      event.n_images = images;
+      event.n_images = n_images;
+      event.n_attachments = n_attachments;
       let at = body;
       for (const [n, column] of COLUMNS.entries()) {
         const length = lengths[n] ?? null;

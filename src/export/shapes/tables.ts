@@ -37,7 +37,7 @@ export async function writeTables(exporter: Exporter, writer: ExportWriter): Pro
 
 const withoutThinking = (content: string) => `
   SELECT * REPLACE (NULL::VARCHAR AS thinking) ${content}
-  WHERE coalesce(content_text, tool_input, details) IS NOT NULL OR n_images IS NOT NULL`;
+  WHERE coalesce(content_text, tool_input, details) IS NOT NULL OR coalesce(n_images, n_attachments) IS NOT NULL`;
 
 function queriesFor(chosen: string): Record<TableName, string> {
   const of = (table: TableName) => `FROM ${table} SEMI JOIN ${chosen} USING (session_id)`;

@@ -98,16 +98,17 @@ test.each([
 });
 
 test('only what a person typed is a prompt', async () => {
+  const sound = { fileData: { mimeType: 'audio/wav', fileUri: 'a.wav' } };
   const { events } = await read(
     user('1', 'Read @a.js', '\n--- Content from referenced files ---', 'let a'),
-    user('2', 'Look', { inlineData: { mimeType: 'image/png', data: 'AAAA' } }, '<hook_context>x</hook_context>'),
+    user('2', 'Look', { inlineData: { mimeType: 'image/png', data: 'AAAA' } }, sound, '<hook_context>x</hook_context>'),
     { ...user('3', 'Write a GEMINI.md'), displayContent: [{ text: '/init' }] },
     user('4', 'System: Please continue.'),
     user('5', 'I ran the following shell command:\n```sh\npwd\n```\n\nThis produced the following result:\n/work'),
   );
   expect(ofType(events, 'user_message')).toMatchObject([
     { content_text: 'Read @a.js' },
-    { content_text: 'Look', n_images: 1 },
+    { content_text: 'Look', n_images: 1, n_attachments: 1 },
     { content_text: '/init' },
   ]);
   expect(ofType(events, 'context').map((event) => event.subtype)).toEqual([

@@ -122,6 +122,12 @@ test('only typed text is a prompt', async () => {
   expect(events[0]).toMatchObject({ content_text: 'Look', n_images: 1, details: '{"files":["a.png"]}' });
 });
 
+test('a PDF is an attachment, and a text file is none, since its text follows', async () => {
+  const files = ['application/pdf', 'text/plain', 'application/x-directory'].map((mime) => ({ type: 'file', mime }));
+  const { events } = await read([user(1, 'Look', ...files)]);
+  expect(events[0]).toMatchObject({ content_text: 'Look', n_images: null, n_attachments: 1 });
+});
+
 test("a person's shell line and a sub-task command are not the model's calls", async () => {
   const { events, sessions } = await read([
     user(1, text('The following tool was executed by the user', { synthetic: true })),
