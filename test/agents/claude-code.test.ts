@@ -432,3 +432,16 @@ describe('a stream', () => {
     expect(sessions[0]).toMatchObject({ relation: 'subagent', parent_seq: 1, ending: 'completed' });
   });
 });
+
+test('attached pictures and documents are counted, and their bytes are not kept', async () => {
+  const log = new ClaudeLog().turn('Go', 'Gone');
+  for (const type of ['image', 'pdf'])
+    log.line('attachment', { attachment: { type: 'file', content: { type, file: { base64: 'AAAA' } } } });
+  const rendered = [{ content: 'Read a.png' }, { content: [{ type: 'text', text: 'Here' }, { type: 'image' }] }];
+  log.line('attachment', { attachment: { type: 'file' }, rendered });
+  expect(ofType((await decode(log.records)).events, 'context')).toMatchObject([
+    { n_images: 1, n_attachments: null, details: null },
+    { n_images: null, n_attachments: 1, details: null },
+    { n_images: 1, content_text: 'Read a.png\nHere' },
+  ]);
+});

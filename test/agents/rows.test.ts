@@ -70,6 +70,16 @@ describe('plain messages', () => {
   });
 
   test.each([
+    [{ type: 'file', file: { file_id: 'file-1' } }, 'go', 1],
+    [{ type: 'video_url', video_url: { url: 'a.mp4' } }, 'go', 1],
+    [{ type: 'audio', value: 'a.wav' }, 'go\na.wav', 1],
+    [{ type: 'document', text: 'All of it.' }, 'go\nAll of it.', null],
+  ])('counts an attachment unless it has its text: %j', async (block, content_text, n_attachments) => {
+    const { events } = await decode([{ messages: [user([{ type: 'text', text: 'go' }, block]), assistant('ok')] }]);
+    expect(events[0]).toMatchObject({ content_text, n_images: null, n_attachments });
+  });
+
+  test.each([
     ['JSON text', JSON.stringify(chat)],
     ['a list of JSON texts', chat.map((message) => JSON.stringify(message))],
   ])('takes messages saved as %s', async (_, messages) => {

@@ -41,17 +41,23 @@ export function addAttachment(session: Session, record: JsonObject, attachment: 
     );
     return;
   }
-  const rendered = objects(record.rendered).map(({ content }) => contentOf(content).content_text);
+  const rendered = objects(record.rendered).map(({ content }) => content);
   if (!rendered.length && UNSEEN.test(subtype ?? '')) {
     session.add('meta', { subtype, details: detailsOf(attachment, TYPE) });
     return;
   }
-  const own = attachment.prompt ?? attachment.text ?? obj(obj(attachment.content).file).content ?? attachment.content;
-  const content = contentOf(rendered.length ? rendered : own);
+  const content = contentOf(rendered.length ? rendered.flat() : ownContent(attachment));
   session.add('context', {
     subtype: (subtype === 'queued_command' && str(attachment.commandMode)) || subtype,
     role: record.renderedRole === 'system' ? 'system' : 'user',
-    details: content.content_text === null ? detailsOf(attachment, TYPE) : null,
+    details: content.content_text === null && !hasMedia(content) ? detailsOf(attachment, TYPE) : null,
     ...content,
   });
+}
+
+/** A file that a prompt names is attached in the form that the Read tool gives it. */
+function ownContent({ prompt, text, content }: JsonObject): unknown {
+  const { type, file } = obj(content);
+  if (type === 'image' || type === 'pdf') return [{ type: type === 'pdf' ? 'document' : type }];
+  return prompt ?? text ?? obj(file).content ?? content;
 }

@@ -2,7 +2,7 @@
 
 import { isObject, type JsonObject, parseData } from '../../read/json.js';
 import type { EventFields, StopReason } from '../event.js';
-import { addMedia, hasMedia, mediaOf } from '../media.js';
+import { addMedia, mediaOf } from '../media.js';
 import { serviceOf } from '../service-tier.js';
 import type { ToolSchema } from '../session.js';
 import { type Usage, usageOf } from '../usage.js';
@@ -126,8 +126,8 @@ function readBlock(value: unknown, message: Message): void {
 function addText(block: unknown, message: Message): void {
   const content = contentOf([block]);
   const text = content.content_text ?? str(obj(block).value ?? obj(block).refusal);
-  if (hasMedia(content)) addMedia(message, content);
-  else message.content_text = joinText(message.content_text, text);
+  addMedia(message, content);
+  if (!content.n_images) message.content_text = joinText(message.content_text, text);
 }
 
 /** OpenAI's `prompt_tokens` include the cache, and Anthropic's `input_tokens` do not. */
