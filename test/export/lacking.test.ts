@@ -1,14 +1,21 @@
-// What the model saw and a row cannot show: attached files, and messages of unknown roles.
+// What the model saw and a row cannot show: attached files, messages of unknown roles, and lost prompts.
 import { expect, test } from 'vitest';
 import { useLogs } from '../support/datasets';
-import { claudeLog, exported, outline, piLogs, says, user } from './support';
+import { jsonl } from '../support/files';
+import { claudeLog, exported, outline, piLog, piLogs, says, user } from './support';
 
 const pdf = { type: 'document', source: { type: 'base64', media_type: 'application/pdf', data: 'AAAA' } };
 const text = (text) => ({ type: 'text', text });
 const chat = (...turns) => ({ messages: turns.map(([role, content]) => ({ role, content })) });
 const shareGpt = (...turns) => ({ conversations: turns.map(([from, value]) => ({ from, value })) });
+const torn = piLog('torn', [user('a'), says('A.'), says('Also.'), user('lost'), says('B.'), user('c'), says('C.')]);
 
 const logs = useLogs({
+  'torn.jsonl': jsonl(torn).replace('"lost"', '"lo'),
+  'damaged.jsonl': [
+    chat(['user', 'one'], ['assistant', '1'], [undefined, 'two'], ['assistant', '2']),
+    chat(['user', 'three'], ['assistant', 'Well.'], ['assistant', '3']),
+  ],
   'chats.jsonl': [
     chat(['user', 'hi'], ['assistant', 'hello'], ['user', [text('Sum up'), pdf]], ['assistant', 'Cats.']),
     chat(['user', [{ type: 'input_audio', input_audio: { data: 'AAAA' } }]], ['assistant', 'I heard you.']),
@@ -33,9 +40,11 @@ const logs = useLogs({
 test('no response is learned after it', async () => {
   const { rows, report } = await exported(logs, {});
   expect(rows.flatMap(({ completion }) => outline(completion)).sort()).toEqual(
-    ['5?', 'Bye.', 'Cat?', 'Gone.', 'Kept.', 'Reading. [t]', 'hello'].map((text) => `assistant: ${text}`),
+    ['1', '3', '5?', 'A.', 'Also.', 'Bye.', 'Cat?', 'Gone.', 'Kept.', 'Reading. [t]', 'Well.', 'hello'].map(
+      (text) => `assistant: ${text}`,
+    ),
   );
-  expect(report.dropped.responses).toEqual({ attachment: 4, picture: 2, unknown_message: 2 });
+  expect(report.dropped.responses).toEqual({ attachment: 4, picture: 2, unknown_message: 2, missing_history: 3 });
   expect(report.dropped.parts).toEqual({ attachment: 4, image: 1 });
 });
 

@@ -74,6 +74,7 @@ export function trainingChatOf({ events, fresh }: Window, options: ChatOptions =
     const content = event.content_text ?? '';
     // A sub-agent's copy of the history can end in the call that started it, which has no result yet.
     if (isStanding(event) || (event === lastCopied && isUnanswered(step))) continue;
+    if (event.is_at_gap) lack ??= event.type === 'unknown' ? 'unknown_message' : 'missing_history';
     if (event.role === 'assistant') {
       const absence: Flaw | null = lack ?? whyAbsent(step, messages.length > 0, options);
       const reason = absence ?? whyMasked(step, options);
@@ -139,8 +140,7 @@ function lackAfter({ event, calls }: Step): Flaw | null {
   return lackIn(event) ?? calls.map(({ result }) => result && lackIn(result)).find(Boolean) ?? null;
 }
 
-function lackIn({ type, n_images, n_attachments }: SessionEvent): Flaw | null {
-  if (type === 'unknown') return 'unknown_message';
+function lackIn({ n_images, n_attachments }: SessionEvent): Flaw | null {
   return n_images ? 'picture' : n_attachments ? 'attachment' : null;
 }
 

@@ -25,6 +25,8 @@ export interface SessionEvent extends Texts {
   outcome: Outcome | null;
   /** A response that the harness wrote, and no model. */
   is_synthetic: boolean;
+  /** A message of an unknown role, or a response to a prompt that was lost. */
+  is_at_gap: boolean;
   is_replay: boolean;
   is_active: boolean;
   /** Whether the rules of redaction found something in its text. */

@@ -5,9 +5,9 @@ import type { Exporter } from '../exporter.js';
 import { hasRows } from '../options.js';
 import { joinHistories } from './borrowed.js';
 import type { SessionEvent } from './event.js';
+import { EVENTS_WITH_GAPS } from './gaps.js';
 import { keyIds, redactRow, sessionRedactors, withKeyedSuffixes } from './redacted.js';
 import { fillTexts, openTexts, type Span } from './texts.js';
-import { WITH_UNKNOWN_MESSAGES } from './unknown-messages.js';
 import { nameUsers } from './user-names.js';
 
 export interface LoadedSession extends Omit<RowOf<'sessions'>, 'metadata'> {
@@ -53,16 +53,17 @@ const RUNS = `SELECT place, depth, run[1]::DOUBLE, run[2]::DOUBLE FROM ${PARTS} 
 const IS_SYNTHETIC = `type = 'assistant_message'
   AND (model = '<synthetic>' OR model IS NULL AND NOT usage_is_partial AND coalesce(input_tokens, output_tokens) IS NULL)`;
 
-const eventsQuery = ({ events, extra }: SessionQuery, source: string, isRedacted: boolean) => `
+const eventsQuery = ({ events, extra }: SessionQuery, isRedacted: boolean) => `
   SELECT
     place, depth, seq, prev_seq, cause_seq, replaces, type, subtype, role, stop_reason, tool_call_id, tool_name, outcome,
     is_replay, is_active, ${extra ? `to_json(${extra})::VARCHAR` : 'NULL'}, ${isRedacted ? 'is_marked' : 'NULL'},
-    tool_kind, ${IS_SYNTHETIC}
-  FROM ${source} JOIN ${PARTS} USING (session_id) ${isRedacted ? 'LEFT JOIN marked USING (session_id, seq)' : ''}
+    tool_kind, ${IS_SYNTHETIC}, is_at_gap
+  FROM ${EVENTS_WITH_GAPS} JOIN ${PARTS} USING (session_id)
+  ${isRedacted ? 'LEFT JOIN marked USING (session_id, seq)' : ''}
   WHERE if(depth = 0, ${events}, seq <= last_seq)
   ORDER BY 1, 2, 3`;
 
-/** `copyTexts` must have run and, for text that is to be redacted, `learnFromSessions`. */
+/** `findGaps` and `copyTexts` must have run and, for text that is to be redacted, `learnFromSessions`. */
 export async function* readSessions<More = unknown>(
   exporter: Exporter,
   reading: SessionQuery,
@@ -76,10 +77,7 @@ export async function* readSessions<More = unknown>(
   const { format, redact } = exporter.settings;
   const namesUsers = !reading.untouched && hasRows(format) && (redact || exporter.source.manifest.options.redact);
   const [eventRows, runRows] = [
-    new RowCursor(
-      exporter,
-      eventsQuery(reading, hasRows(format) ? WITH_UNKNOWN_MESSAGES : 'events', redactorAt !== null),
-    ),
+    new RowCursor(exporter, eventsQuery(reading, redactorAt !== null)),
     new RowCursor(exporter, RUNS),
   ];
   const texts = await openTexts(exporter);
@@ -163,6 +161,7 @@ function eventOf(row: unknown[]): SessionEvent {
     is_marked: row[16] === true,
     tool_kind: row[17],
     is_synthetic: row[18] === true,
+    is_at_gap: row[19] === true,
     content_text: null,
     thinking: null,
     tool_input: null,

@@ -1,8 +1,8 @@
 import { invalidValue } from '../../errors.js';
 import type { Exporter } from '../exporter.js';
 import { CREATE_LENDERS } from '../load/borrowed.js';
+import { findGaps } from '../load/gaps.js';
 import { copyTexts } from '../load/texts.js';
-import { CREATE_UNKNOWN_MESSAGES } from '../load/unknown-messages.js';
 import { hasRows } from '../options.js';
 import type { Benchmark } from './benchmark.js';
 import { dropDuplicates, dropStraddlingDuplicates } from './duplicates.js';
@@ -29,10 +29,9 @@ export async function select(exporter: Exporter, benchmark: Benchmark | null, ma
       `SELECT session_id FROM picks ANTI JOIN (FROM events WHERE ${material}) USING (session_id)`,
     );
   await exporter.run(CREATE_LENDERS);
-  if (hasRows(format)) {
+  if (hasRows(format))
     await exporter.drop('missing_history', 'SELECT DISTINCT session_id FROM lenders WHERE last_seq IS NULL');
-    await exporter.run(CREATE_UNKNOWN_MESSAGES);
-  }
+  await findGaps(exporter);
   const needsSurvey = dedup || split || benchmark || format === 'dpo';
   if (needsSurvey) {
     await copyTexts(exporter, WITH_LENDERS, benchmark !== null);
