@@ -68,6 +68,7 @@ export class Event<U extends Unread = never> {
   ordinal: number | null = null;
   /** The log's own sum of tokens so far. It tells one response from another where they have no ids. */
   running_total: number | null = null;
+  follows_bad_line = false;
 
   content_text: string | U | null = null;
   thinking: string | U | null = null;

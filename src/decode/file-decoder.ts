@@ -60,6 +60,8 @@ export class FileDecoder implements LogFile, RecordHandler {
   private badLines = 0;
   private firstBadLine: BadLine | null = null;
   private lastBadLine = 0;
+  /** The line of each fault, for the sessions. One line can have several. */
+  private readonly faults: number[] = [];
   private rows: number | null = null;
   /** The position of the next session, and the line on which the last was opened. */
   private position = 0;
@@ -196,7 +198,9 @@ export class FileDecoder implements LogFile, RecordHandler {
   }
 
   bad(line: number, problem: string): void {
-    if (this.hasGivenUp || line === this.lastBadLine) return;
+    if (this.hasGivenUp) return;
+    this.faults.push(line);
+    if (line === this.lastBadLine) return;
     // A damaged document has any number of bad lines, and sound ones may follow it.
     if (!this.running && !(this.unrecognized > 0 && this.suspected())) this.unrecognized++;
     // A damaged row keeps its position. So no other row's id depends on it, and a piece can tell where it starts.
@@ -230,7 +234,7 @@ export class FileDecoder implements LogFile, RecordHandler {
     return new Session(
       traits,
       info,
-      { position, suffix, hasLines: this.rows === null },
+      { position, suffix, hasLines: this.rows === null, badLines: this.faults },
       this.sessionSink,
       this.catalog,
     );

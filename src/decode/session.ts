@@ -1,5 +1,6 @@
 import type { JsonObject } from '../read/json.js';
 import { codePoints, type Unread } from '../read/unread.js';
+import { BadLineCursor } from './bad-line-cursor.js';
 import { Digest } from './digest.js';
 import { Event, type EventFields, type EventType, type Role, type ToolKind } from './event.js';
 import { History } from './history.js';
@@ -24,6 +25,8 @@ export interface Place {
   suffix: string;
   /** False in a database or a table, where `source_line` is NULL. */
   hasLines: boolean;
+  /** Those of its file so far. */
+  badLines: readonly number[];
 }
 
 /** What the events of one record have in common. */
@@ -68,6 +71,7 @@ export class Session {
   private readonly history = new History();
   private readonly held = new Set<Event<Unread>>();
   private readonly pairing: Pairing;
+  private readonly badLines: BadLineCursor;
   private readonly hash: Digest | null;
   // Most rows of a dataset need neither.
   private standing: StandingRows | null = null;
@@ -88,6 +92,7 @@ export class Session {
     this.info = Object.assign(new SessionInfo(), info);
     this.info.id ??= this.info.log_id;
     this.pairing = new Pairing(catalog);
+    this.badLines = new BadLineCursor(place.badLines);
     this.host = parent?.host ?? this;
     this.hash = parent ? parent.hash : this.hasGlobalId ? null : new Digest();
   }
@@ -252,6 +257,7 @@ export class Session {
     event.is_inherited = stamp.is_inherited ?? false;
     event.ordinal = stamp.ordinal ?? null;
     Object.assign(event, fields);
+    event.follows_bad_line = this.badLines.advanceTo(event.source_line ?? Infinity);
     if (!this.place.hasLines) event.source_line = null;
     if (event.replaces?.length === 0) event.replaces = null;
     this.head = event.seq;

@@ -120,6 +120,7 @@ export const EVENTS = {
   ordinal: ['BIGINT', "The log's number for the record. A fork's log may use it to say where it began"],
   running_total: ['BIGINT', "The log's running token count, used to match responses that have no id. Never sum it"],
   canonical_model: CANONICAL_MODEL,
+  follows_bad_line: ['BOOLEAN', 'A line or a message that could not be decoded lies between it and the event before'],
 } as const satisfies Columns;
 
 export const CONTENT = {

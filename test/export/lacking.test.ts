@@ -1,20 +1,25 @@
-// What the model saw and a row cannot show: attached files, messages of unknown roles, and lost prompts.
+// What the model saw and a row cannot show: attached files, messages of unknown roles, and bad lines.
 import { expect, test } from 'vitest';
 import { useLogs } from '../support/datasets';
 import { jsonl } from '../support/files';
-import { claudeLog, exported, outline, piLog, piLogs, says, user } from './support';
+import { claudeLog, exported, outline, piLog, piLogs, result, says, user } from './support';
 
 const pdf = { type: 'document', source: { type: 'base64', media_type: 'application/pdf', data: 'AAAA' } };
 const text = (text) => ({ type: 'text', text });
 const chat = (...turns) => ({ messages: turns.map(([role, content]) => ({ role, content })) });
 const shareGpt = (...turns) => ({ conversations: turns.map(([from, value]) => ({ from, value })) });
 const torn = piLog('torn', [user('a'), says('A.'), says('Also.'), user('lost'), says('B.'), user('c'), says('C.')]);
+const looking = says('Looking.', { calls: [['c', {}]] });
+const steered = piLog('steered', [user('d'), looking, result('c', 'ok'), user('lost'), says('D.')]);
 
 const logs = useLogs({
+  'steered.jsonl': jsonl(steered).replace('"lost"', '"lo'),
+  'cut.jsonl': `${jsonl(piLog('cut', [user('e'), says('E.')]))}{"type":"mess`,
   'torn.jsonl': jsonl(torn).replace('"lost"', '"lo'),
   'damaged.jsonl': [
     chat(['user', 'one'], ['assistant', '1'], [undefined, 'two'], ['assistant', '2']),
     chat(['user', 'three'], ['assistant', 'Well.'], ['assistant', '3']),
+    chat(['user', 'four'], [undefined, 'Four?'], ['user', 'yes'], ['assistant', '4']),
   ],
   'chats.jsonl': [
     chat(['user', 'hi'], ['assistant', 'hello'], ['user', [text('Sum up'), pdf]], ['assistant', 'Cats.']),
@@ -40,11 +45,23 @@ const logs = useLogs({
 test('no response is learned after it', async () => {
   const { rows, report } = await exported(logs, {});
   expect(rows.flatMap(({ completion }) => outline(completion)).sort()).toEqual(
-    ['1', '3', '5?', 'A.', 'Also.', 'Bye.', 'Cat?', 'Gone.', 'Kept.', 'Reading. [t]', 'Well.', 'hello'].map(
-      (text) => `assistant: ${text}`,
-    ),
+    [
+      '3',
+      '5?',
+      'A.',
+      'Also.',
+      'Bye.',
+      'Cat?',
+      'E.',
+      'Gone.',
+      'Kept.',
+      'Looking. [c]',
+      'Reading. [t]',
+      'Well.',
+      'hello',
+    ].map((text) => `assistant: ${text}`),
   );
-  expect(report.dropped.responses).toEqual({ attachment: 4, picture: 2, unknown_message: 2, missing_history: 3 });
+  expect(report.dropped.responses).toEqual({ attachment: 4, picture: 2, unknown_message: 2, missing_history: 6 });
   expect(report.dropped.parts).toEqual({ attachment: 4, image: 1 });
 });
 

@@ -71,6 +71,7 @@ function wholeEvent(stated, earlier, session, found) {
     subtype: session.subtypes?.[type],
     role: ROLES[type],
     is_inherited: false,
+    follows_bad_line: false,
     is_replay: false,
     is_active: true,
     ...(type === 'user_message' && { author: 'human' }),

@@ -25,7 +25,7 @@ export interface SessionEvent extends Texts {
   outcome: Outcome | null;
   /** A response that the harness wrote, and no model. */
   is_synthetic: boolean;
-  /** A message of an unknown role, or a response to a prompt that was lost. */
+  /** A message of an unknown role, or a response that a bad line may have been a part of or come before. */
   is_at_gap: boolean;
   is_replay: boolean;
   is_active: boolean;

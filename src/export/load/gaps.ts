@@ -1,4 +1,4 @@
-// Finds where a conversation lacks a message, though no call or result is left over to show it.
+// Finds where a conversation lacks a message that could not be decoded.
 import type { Exporter } from '../exporter.js';
 import { hasRows } from '../options.js';
 
@@ -15,26 +15,28 @@ const UNKNOWN_MESSAGES = `
   FROM records
   WHERE lower(subtype) = lower(coalesce(details ->> 'role', details ->> 'from', details ->> 'source'))`;
 
-/** Responses that come right after another, where a bad line may have held a prompt. Only the first has a known place. */
-const AFTER_LOST_PROMPTS = `
-  WITH damaged AS (
-    SELECT session_id, min(first_bad_line) AS first_bad_line, sum(n_bad_lines) AS n_bad_lines
-    FROM sessions s JOIN files f ON f.source_file = s.source_file AND f.source_dataset IS NOT DISTINCT FROM s.source_dataset
-    WHERE n_bad_lines > 0
-    GROUP BY session_id
-  )
+/** The first response after each bad line, and one that had not ended before it, since the line may have been a part of it. */
+const BESIDE_BAD_LINES = `
+  WITH
+    counted AS (
+      SELECT session_id, seq, type, role, stop_reason, is_active,
+        count(*) FILTER (follows_bad_line) OVER (PARTITION BY session_id ORDER BY seq) AS n_lost
+      FROM events SEMI JOIN (FROM events WHERE follows_bad_line) USING (session_id)
+    ),
+    messages AS (
+      SELECT *, lead(n_lost) OVER (PARTITION BY session_id ORDER BY seq) AS n_lost_by_next
+      FROM counted WHERE is_active AND role IS NOT NULL AND type <> 'tool_call'
+    )
   SELECT session_id, seq
-  FROM events JOIN damaged USING (session_id)
-  WHERE is_active AND role IS NOT NULL
-  WINDOW earlier AS (PARTITION BY session_id ORDER BY seq)
-  QUALIFY type = 'assistant_message' AND lag(type) OVER earlier = 'assistant_message'
-    AND (first_bad_line <= source_line AND (n_bad_lines > 1 OR first_bad_line >= lag(source_line) OVER earlier)) IS NOT false`;
+  FROM messages WHERE type = 'assistant_message'
+  QUALIFY n_lost > lag(n_lost, 1, 0) OVER (PARTITION BY session_id ORDER BY seq)
+    OR n_lost_by_next > n_lost AND stop_reason IS DISTINCT FROM 'end'`;
 
 /** Makes the table `gaps`. Whole sessions are written as they are, so for those formats it stays empty. */
 export async function findGaps(exporter: Exporter): Promise<void> {
   await exporter.run('CREATE TABLE gaps (session_id VARCHAR, seq INTEGER, is_at_gap BOOLEAN DEFAULT true)');
   if (!hasRows(exporter.settings.format)) return;
-  for (const query of [UNKNOWN_MESSAGES, AFTER_LOST_PROMPTS]) await exporter.run(`INSERT INTO gaps BY NAME ${query}`);
+  for (const query of [UNKNOWN_MESSAGES, BESIDE_BAD_LINES]) await exporter.run(`INSERT INTO gaps BY NAME ${query}`);
 }
 
 /** Stands for `events`. A role puts an unknown message in the model's view, where it ends the example. */
