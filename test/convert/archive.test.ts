@@ -6,7 +6,7 @@ import { pathToFileURL } from 'node:url';
 import { beforeAll, describe, expect, test } from 'vitest';
 import { replaceFolder } from '../../dist/dataset/output.js';
 import { convert, merge, TraceDataset } from '../../dist/index.js';
-import { CLI, start, tracetab } from '../support/cli';
+import { spawnUnprivileged, start, tracetab } from '../support/cli';
 import { jsonl, logFolder, newOutput } from '../support/files';
 import { piLog } from '../support/pi-log';
 import { rowsIn } from '../support/same-rows';
@@ -132,10 +132,8 @@ test.runIf(process.platform === 'linux')(
     await convert(glob, archive, { update: true });
     rmSync(join(logs, 'a/1.jsonl'));
     chmodSync(join(logs, 'b'), 0);
-    // Permissions do not bind root, unless it gives up that power.
-    const unprivileged = process.getuid() ? [] : ['setpriv', '--bounding-set=-dac_override,-dac_read_search'];
-    const [command, ...args] = [...unprivileged, process.execPath, CLI, 'convert', glob, '-o', archive];
-    const result = await start(command, [...args, '--update', '--prune', '--include', '*.jsonl']).done;
+    const args = ['convert', glob, '-o', archive, '--update', '--prune', '--include', '*.jsonl'];
+    const result = await spawnUnprivileged(args).done;
     chmodSync(join(logs, 'b'), 0o755);
     expect(result).toMatchObject({
       code: 3,

@@ -22,7 +22,7 @@ import { beforeAll, describe, expect, test } from 'vitest';
 import { findDataset } from '../../dist/dataset/find.js';
 import { replaceFile, replaceFolder } from '../../dist/dataset/output.js';
 import { convert, merge, TraceDataset } from '../../dist/index.js';
-import { CLI, start } from '../support/cli';
+import { CLI, spawnUnprivileged, start } from '../support/cli';
 import { query } from '../support/datasets';
 import { logFolder, tempFolder } from '../support/files';
 import { TEXT_SAMPLES } from '../support/inputs';
@@ -150,7 +150,7 @@ describe.runIf(process.platform === 'linux')('faults', () => {
       const output = outputIn(before);
       mkdirSync(output, { recursive: true });
       chmodSync(output, 0o555);
-      const result = await run([...words, '-o', output], { at: 1, act: 'give up root' });
+      const result = await spawnUnprivileged([...words, '-o', output]).done;
       chmodSync(output, 0o755);
       expect(result).toMatchObject({ code: 1, stderr: `error: Cannot write to ${output}: permission denied.\n` });
       expect(await stateOf(output)).toBe(before);

@@ -31,6 +31,12 @@ export function start(command, args, { input = '', env = {}, cwd = tempFolder() 
 /** Runs a command as a process of its own, for tests of signals, pipes and start-up. It costs a second more. */
 export const spawnTracetab = (args, options?) => start(process.execPath, [CLI, ...args], options);
 
+/** Permissions do not bind root, unless it gives up that power. Another user might be unable to read the checkout. */
+export function spawnUnprivileged(args) {
+  if (process.getuid?.() !== 0) return spawnTracetab(args);
+  return start('setpriv', ['--bounding-set=-dac_override,-dac_read_search', process.execPath, CLI, ...args]);
+}
+
 let queue: Promise<unknown> = Promise.resolve();
 
 /**

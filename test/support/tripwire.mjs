@@ -6,7 +6,6 @@ import { syncBuiltinESMExports } from 'node:module';
 import { basename } from 'node:path';
 
 const { at, act, path } = JSON.parse(process.env.TRIPWIRE);
-const NOBODY = 65534;
 let converter;
 
 const ACTS = {
@@ -17,8 +16,6 @@ const ACTS = {
   hold: () => fs.writeSync(1, 'held\n'),
   remove: () => fs.rmSync(path),
   grow: () => fs.appendFileSync(path, fs.readFileSync(`${path}.more`)),
-  // Permissions do not bind root.
-  'give up root': () => process.geteuid() === 0 && process.seteuid(NOBODY),
 };
 
 let hasTripped = false;
